@@ -7,6 +7,7 @@ endif()
 option(BUILD_TESTING "Build the tests" ON)
 
 include(cmake/Compiler.cmake)
+include(cmake/Features.cmake)
 include(cmake/Fortran.cmake)
 include(cmake/Layers.cmake)
 include(cmake/Generate.cmake)

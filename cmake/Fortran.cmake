@@ -1,14 +1,8 @@
 # Sets TUTTI_HAVE_FORTRAN. The modules use gfortran's directives, and the entry points its calling convention.
-set(TUTTI_FORTRAN AUTO CACHE STRING "Build mpif.h, the mpi module and mpi_f08: ON, OFF or AUTO")
-set_property(CACHE TUTTI_FORTRAN PROPERTY STRINGS ON OFF AUTO)
-
-string(TOUPPER "${TUTTI_FORTRAN}" wanted)
-if(NOT wanted MATCHES "^(ON|OFF|AUTO)$")
-  message(FATAL_ERROR "TUTTI_FORTRAN is '${TUTTI_FORTRAN}'; it must be ON, OFF or AUTO.")
-endif()
+tutti_feature(TUTTI_FORTRAN "Build mpif.h, the mpi module and mpi_f08" wanted)
 
 set(TUTTI_HAVE_FORTRAN FALSE)
-if(NOT wanted STREQUAL OFF)
+if(wanted)
   include(CheckLanguage)
   check_language(Fortran)
   if(CMAKE_Fortran_COMPILER)

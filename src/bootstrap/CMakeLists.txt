@@ -1,7 +1,6 @@
 tutti_layer(bootstrap)
 
-set(TUTTI_PMIX AUTO CACHE STRING "Support for launchers that speak PMIx: ON, OFF or AUTO")
-string(TOUPPER ${TUTTI_PMIX} wanted)
+tutti_feature(TUTTI_PMIX "Support for launchers that speak PMIx" wanted)
 if(wanted)
   pkg_check_modules(PMIX pmix)
 endif()
@@ -9,6 +8,6 @@ if(wanted AND PMIX_FOUND)
   # Only the headers: the library is loaded when such a launcher is met.
   target_include_directories(tutti_bootstrap SYSTEM PRIVATE ${PMIX_INCLUDE_DIRS})
   set_source_files_properties(pmix_store.cpp PROPERTIES COMPILE_DEFINITIONS TUTTI_HAVE_PMIX)
-elseif(wanted AND NOT wanted STREQUAL AUTO)
+elseif(wanted STREQUAL ON)
   message(FATAL_ERROR "TUTTI_PMIX is ON, but pkg-config finds no pmix. Install libpmix-dev, or pass -DTUTTI_PMIX=OFF.")
 endif()

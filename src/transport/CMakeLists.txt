@@ -1,7 +1,6 @@
 tutti_layer(transport)
 
-set(TUTTI_OFI AUTO CACHE STRING "Support for RDMA fabrics through libfabric: ON, OFF or AUTO")
-string(TOUPPER ${TUTTI_OFI} wanted)
+tutti_feature(TUTTI_OFI "Support for RDMA fabrics through libfabric" wanted)
 if(wanted)
   pkg_check_modules(LIBFABRIC libfabric>=1.11)
 endif()
@@ -10,7 +9,7 @@ if(wanted AND LIBFABRIC_FOUND)
   target_include_directories(tutti_transport SYSTEM PRIVATE ${LIBFABRIC_INCLUDE_DIRS})
   set_source_files_properties(network.cpp PROPERTIES COMPILE_DEFINITIONS TUTTI_HAVE_OFI)
   set(TUTTI_HAVE_OFI TRUE PARENT_SCOPE)
-elseif(wanted AND NOT wanted STREQUAL AUTO)
+elseif(wanted STREQUAL ON)
   message(FATAL_ERROR "TUTTI_OFI is ON, but pkg-config finds no libfabric 1.11 or later. "
                       "Install libfabric-dev, or pass -DTUTTI_OFI=OFF.")
 else()
