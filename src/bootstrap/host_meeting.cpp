@@ -1,10 +1,13 @@
 #include "bootstrap/host_meeting.hpp"
 
+#include <poll.h>
+
 #include <algorithm>
 #include <set>
 #include <unordered_map>
 
 #include "bootstrap/methods.hpp"
+#include "os/clock.hpp"
 #include "os/cpus.hpp"
 #include "os/files.hpp"
 #include "os/local_socket.hpp"
@@ -16,6 +19,8 @@ namespace {
 
 constexpr std::string_view kPlaceKey = "tutti.place";
 constexpr std::string_view kSeedKey = "tutti.seed";
+// Ranks connect straight after the fence, so only one that has died or is out of reach takes this long.
+constexpr os::Nanoseconds kNeighbourPatience = 60 * os::kSecond;
 
 struct Seed {
   JobId id;
@@ -83,7 +88,17 @@ wire::Frame receive_frame(int socket) {
   }
 }
 
-// Everybody has connected before the fence, so nobody has to be waited for.
+os::Descriptor await_neighbour(int listener) {
+  for (const os::Nanoseconds deadline = os::now() + kNeighbourPatience;;) {
+    if (os::Descriptor socket = os::accept_locally(listener)) return socket;
+    if (os::now() > deadline) {
+      fail(ErrorClass::other, "Some ranks that seem to be on this host have ended, or cannot reach its local socket.");
+    }
+    pollfd entry{.fd = listener, .events = POLLIN};
+    poll(&entry, 1, 1000);
+  }
+}
+
 Meeting lead(int listener, Store& store, const Store::Identity& identity, Job& job) {
   const wire::JobDescription description = describe_job(store, identity);
   Meeting meeting{.host_names = description.host_names};
@@ -91,9 +106,7 @@ Meeting lead(int listener, Store& store, const Store::Identity& identity, Job& j
   const os::CpuList own_cpus = os::allowed_cpus();
   std::set<int> cpus{own_cpus.begin(), own_cpus.end()};
   while (meeting.neighbours.size() + 1 < job.local_ranks.size()) {
-    os::Descriptor socket = os::accept_locally(listener);
-    if (!socket)
-      fail(ErrorClass::other, "Some ranks that seem to be on this host cannot be reached by a local socket.");
+    os::Descriptor socket = await_neighbour(listener);
     const auto introduction = Decoder{receive_frame(socket.get()).body}.get<Introduction>();
     cpus.insert(introduction.cpus.begin(), introduction.cpus.end());
     meeting.neighbours.push_back({introduction.rank, std::move(socket)});
@@ -109,13 +122,11 @@ Meeting lead(int listener, Store& store, const Store::Identity& identity, Job& j
 }
 
 os::Descriptor introduce_self(const std::string& socket_name, int rank) {
-  // The winner of the name may not be listening yet.
   os::Descriptor leader = os::connect_locally(socket_name);
-  for (int tries = 0; !leader && tries < 5000; ++tries) {
-    usleep(1000);
-    leader = os::connect_locally(socket_name);
+  if (!leader) {
+    fail(ErrorClass::other, "Another rank on this host ended during start-up, or another user holds the socket {}.",
+         socket_name);
   }
-  if (!leader) fail(ErrorClass::other, "Another user's process holds the job's local socket, {}.", socket_name);
   const wire::Frame frame{.body = Encoder{}.put(Introduction{rank, os::allowed_cpus()}).take()};
   os::write_all(leader.get(), frame.encode());
   return leader;
@@ -147,9 +158,10 @@ Meeting meet_on_host(Store& store, Job& job) {
   // Whoever gets the name first leads.
   const std::string socket_name = wire::socket_name_for("host", identity.job_name + place);
   const os::Descriptor listener = os::listen_locally(socket_name);
-  os::Descriptor leader = listener ? os::Descriptor{} : introduce_self(socket_name, job.rank);
+  // The others connect only afterwards. The leader accepts nobody while it is in the fence, and more ranks than
+  // net.core.somaxconn would block in connect and never get there.
   store.fence();
-  return listener ? lead(listener.get(), store, identity, job) : follow(std::move(leader), job);
+  return listener ? lead(listener.get(), store, identity, job) : follow(introduce_self(socket_name, job.rank), job);
 }
 
 }  // namespace tutti::bootstrap

@@ -49,7 +49,7 @@ class PmiServer:
 
 
 class Pmi(LauncherTest):
-    def run_tasks(self, *steps: str) -> tuple[PmiServer, str]:
+    def run_tasks(self, *steps: str, wrapper: tuple[str, ...] = ()) -> tuple[PmiServer, str]:
         server = PmiServer()
         tasks = []
         for rank in range(SIZE):
@@ -58,7 +58,7 @@ class Pmi(LauncherTest):
             with theirs:
                 env = {**os.environ, "PMI_FD": str(theirs.fileno()), "PMI_RANK": str(rank), "PMI_SIZE": str(SIZE)}
                 task = subprocess.Popen(
-                    [MEMBER, *steps],
+                    [*wrapper, MEMBER, *steps],
                     env=env,
                     pass_fds=[theirs.fileno()],
                     stdout=subprocess.PIPE,
@@ -74,6 +74,13 @@ class Pmi(LauncherTest):
         ranks = [f"rank={rank} size=3 app=0 hosts=1 host={HOST} local=0,1,2 parent=" for rank in range(SIZE)]
         self.assertEqual(sorted_lines(output), ["addresses ok"] * SIZE + ["memory ok"] * SIZE + ranks)
         self.assertEqual((sorted(server.finalized), server.aborted), ([0, 1, 2], []))
+
+    def test_host_may_have_more_tasks_than_a_socket_can_queue(self) -> None:
+        self.need_namespaces()
+        shorten_queues = "echo 0 >/proc/sys/net/core/somaxconn && echo ready $$ && exec cat"
+        [[network]] = self.await_ready(self.start("unshare", "--net", "sh", "-c", shorten_queues), 1)
+        _, output = self.run_tasks("memory", wrapper=("nsenter", f"--net=/proc/{network}/ns/net"))
+        self.assertEqual(output, "memory ok\n" * SIZE)
 
     def test_neighbours_end_the_job_when_a_task_dies(self) -> None:
         server, output = self.run_tasks("1=raise:9", "hang")
