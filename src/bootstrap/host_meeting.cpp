@@ -78,16 +78,6 @@ wire::JobDescription describe_job(Store& store, const Store::Identity& identity)
   return description;
 }
 
-wire::Frame receive_frame(int socket) {
-  wire::FrameReader reader;
-  while (true) {
-    const auto bytes = os::receive_parcel(socket).bytes;
-    if (bytes.empty()) fail(ErrorClass::other, "Another rank on this host ended during start-up.");
-    reader.feed(bytes);
-    if (auto frame = reader.next()) return std::move(*frame);
-  }
-}
-
 os::Descriptor await_neighbour(int listener) {
   for (const os::Nanoseconds deadline = os::now() + kNeighbourPatience;;) {
     if (os::Descriptor socket = os::accept_locally(listener)) return socket;
@@ -107,7 +97,9 @@ Meeting lead(int listener, Store& store, const Store::Identity& identity, Job& j
   std::set<int> cpus{own_cpus.begin(), own_cpus.end()};
   while (meeting.neighbours.size() + 1 < job.local_ranks.size()) {
     os::Descriptor socket = await_neighbour(listener);
-    const auto introduction = Decoder{receive_frame(socket.get()).body}.get<Introduction>();
+    const auto frame = wire::receive_frame(socket.get());
+    if (!frame) fail(ErrorClass::other, "Another rank on this host ended during start-up.");
+    const auto introduction = Decoder{frame->body}.get<Introduction>();
     cpus.insert(introduction.cpus.begin(), introduction.cpus.end());
     meeting.neighbours.push_back({introduction.rank, std::move(socket)});
   }

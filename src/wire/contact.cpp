@@ -38,17 +38,23 @@ std::string describe_build() {
                      std::endian::native == std::endian::little ? "little" : "big");
 }
 
-std::optional<Answer> ask(std::string_view socket_name, const Frame& question, os::Descriptor* enclosure) {
-  const os::Descriptor connection = os::connect_locally(socket_name);
-  if (!connection || !os::write_all(connection.get(), question.encode())) return std::nullopt;
+std::optional<Frame> receive_frame(int socket, os::Descriptor* enclosure) {
   FrameReader reader;
   while (true) {
-    os::Parcel parcel = os::receive_parcel(connection.get());
+    os::Parcel parcel = os::receive_parcel(socket);
     if (parcel.bytes.empty()) return std::nullopt;
     if (enclosure && !parcel.descriptors.empty()) *enclosure = std::move(parcel.descriptors.front());
     reader.feed(parcel.bytes);
-    if (const auto frame = reader.next()) return frame->as<Answer>();
+    if (auto frame = reader.next()) return frame;
   }
+}
+
+std::optional<Answer> ask(std::string_view socket_name, const Frame& question, os::Descriptor* enclosure) {
+  const os::Descriptor connection = os::connect_locally(socket_name);
+  if (!connection || !os::write_all(connection.get(), question.encode())) return std::nullopt;
+  const auto frame = receive_frame(connection.get(), enclosure);
+  if (!frame) return std::nullopt;
+  return frame->as<Answer>();
 }
 
 }  // namespace tutti::wire

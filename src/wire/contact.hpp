@@ -34,6 +34,9 @@ inline std::string service_socket_name(std::string_view service) { return socket
 // What must be the same on all hosts of a job, in words.
 std::string describe_build();
 
+// Waits for a frame whose sender will say no more until it is answered. Nothing if the sender hangs up.
+std::optional<Frame> receive_frame(int socket, os::Descriptor* enclosure = nullptr);
+
 // Puts one question to the launcher that listens under `socket_name`, and waits. Nothing if it is not there.
 std::optional<Answer> ask(std::string_view socket_name, const Frame& question, os::Descriptor* enclosure = nullptr);
 
