@@ -10,6 +10,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "launcher/plain_text.hpp"
 #include "os/files.hpp"
 #include "os/process.hpp"
 
@@ -193,9 +194,7 @@ std::vector<Host> parse_host_list(std::string_view text) {
 }
 
 std::vector<Host> parse_hostfile(std::string_view text, std::string_view file) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-  if (text.find('\0') != kNowhere) fail(ErrorClass::arg, "{} is not plain text. Save it as ASCII or UTF-8.", file);
+  text = plain_text(text, file);
   HostCollector hosts;
   for (int number = 1; !text.empty(); ++number) {
     const std::string_view line = text.substr(0, text.find_first_of("\r\n"));

@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "launcher/peer_settings.hpp"
 #include "launcher/placement_options.hpp"
+#include "launcher/plain_text.hpp"
 #include "os/files.hpp"
 
 namespace tutti::launcher {
@@ -104,7 +105,7 @@ struct Parser {
     const auto text = os::read_file(file);
     if (!text) fail_with_errno("read " + file, ErrorClass::arg);
     std::vector<std::string> found;
-    for (const std::string_view line : split(*text, "\r\n")) {
+    for (const std::string_view line : split(plain_text(*text, file), "\r\n")) {
       const auto line_words = split(line.substr(0, line.find('#')), kBlanks);
       if (!found.empty() && !line_words.empty()) found.emplace_back(":");
       found.insert(found.end(), line_words.begin(), line_words.end());

@@ -77,7 +77,7 @@ class Start(LauncherTest):
         self.assertEqual(lines, [f" {self.folder.name}", "a sub"])
 
     def test_config_file_lists_programs(self) -> None:
-        self.write("jobs", "# two parts\r\n-n 2 echo a\r\n\r\n-n\t1 echo b")
+        self.write("jobs", "\ufeff# two parts\r\n-n 2 echo a\r\n\r\n-n\t1 echo b")
         self.assertEqual(self.job("-configfile", "jobs"), ["a", "a", "b"])
 
     def test_other_launchers_variables_are_set(self) -> None:
@@ -106,9 +106,11 @@ class Start(LauncherTest):
     def test_mistakes_are_named(self) -> None:
         self.write("hosts", "localhost\n\na@b@c\n")
         self.write("text", "")
+        (self.folder / "wide").write_text("-n 2 true", "utf-16")
         for arguments, status, pattern in [
             ("-f hosts true", 2, "hosts, line 3: 'a@b@c' is no host name"),
             ("-f absent true", 2, "Cannot read the hostfile absent: No such file"),
+            ("-configfile wide", 2, "wide is not plain text"),
             ("--tag-ouput true", 2, r"Did you mean --tag-output\?"),
             ("-n two true", 2, "-n takes a whole number .* not 'two'"),
             ("-n 99999999999 true", 2, "-n takes a whole number"),
