@@ -24,6 +24,7 @@ struct Parser {
   std::string directory;  // the default for every program
   std::string bind_to;
   std::string map_by;
+  std::vector<std::string> listed;  // from -configfile, to be read after the options that follow it
   int files_read = 0;
 
   std::string value() {
@@ -104,13 +105,11 @@ struct Parser {
     if (++files_read > 100) fail(ErrorClass::arg, "{} includes itself.", file);
     const auto text = os::read_file(file);
     if (!text) fail_with_errno("read " + file, ErrorClass::arg);
-    std::vector<std::string> found;
     for (const std::string_view line : split(plain_text(*text, file), "\r\n")) {
       const auto line_words = split(line.substr(0, line.find('#')), kBlanks);
-      if (!found.empty() && !line_words.empty()) found.emplace_back(":");
-      found.insert(found.end(), line_words.begin(), line_words.end());
+      if (!listed.empty() && !line_words.empty()) listed.emplace_back(":");
+      listed.insert(listed.end(), line_words.begin(), line_words.end());
     }
-    words.insert(words.begin(), found.begin(), found.end());
   }
 };
 
@@ -232,14 +231,24 @@ void read_option(Parser& parser) {
   const std::size_t words_after = parser.words.size();
   if (equals != std::string::npos) parser.words.push_front(word.substr(equals + 1));
   option.read(parser);
-  if (equals != std::string::npos && parser.words.size() > words_after && parser.files_read == 0) {
+  if (equals != std::string::npos && parser.words.size() > words_after) {
     fail(ErrorClass::arg, "{} takes no value.", parser.option);
   }
 }
 
-void read_program(Parser& parser) {
+void read_options(Parser& parser) {
   auto& words = parser.words;
-  while (!words.empty() && words.front().starts_with('-') && words.front() != "--") read_option(parser);
+  while (true) {
+    while (!words.empty() && words.front().starts_with('-') && words.front() != "--") read_option(parser);
+    if (parser.listed.empty()) return;
+    words.insert(words.begin(), parser.listed.begin(), parser.listed.end());
+    parser.listed.clear();
+  }
+}
+
+void read_program(Parser& parser) {
+  read_options(parser);
+  auto& words = parser.words;
   if (parser.options.request != Options::Request::run) return words.clear();
   if (!words.empty() && words.front() == "--") words.pop_front();
   while (!words.empty() && words.front() != ":") parser.program.arguments.push_back(parser.value());

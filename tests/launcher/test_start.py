@@ -79,6 +79,7 @@ class Start(LauncherTest):
     def test_config_file_lists_programs(self) -> None:
         self.write("jobs", "\ufeff# two parts\r\n-n 2 echo a\r\n\r\n-n\t1 echo b")
         self.assertEqual(self.job("-configfile", "jobs"), ["a", "a", "b"])
+        self.assertEqual(self.job("--app=jobs", "-l"), ["[0] a", "[1] a", "[2] b"])
 
     def test_other_launchers_variables_are_set(self) -> None:
         show = ["sh", "-c", "echo $OMPI_COMM_WORLD_RANK $OMPI_COMM_WORLD_SIZE $PMI_SIZE $MPI_LOCALNRANKS"]
