@@ -46,12 +46,13 @@ struct Parser {
   }
 
   void export_variable(const std::string& word) {
-    if (const char* own = std::getenv(word.c_str())) return set(word, own);
-    options.environment.set_all({word});
+    if (word.find('=') != std::string::npos) return options.environment.set_all({word});
+    if (const char* own = std::getenv(word.c_str())) set(word, own);
   }
 
-  void export_list(const std::string& list, std::string_view separators) {
-    for (const std::string_view name : split(list, separators)) export_variable(std::string{name});
+  void export_list() {
+    const std::string list = value();
+    for (const std::string_view name : split(list, ", ")) export_variable(std::string{name});
   }
 
   void choose_input() {
@@ -142,7 +143,7 @@ constexpr Option kOptions[] = {
      [](Parser& p) { p.options.environment.set_all({p.assignment()}); }},
     {"x", "-x NAME[=VALUE]", "the same; the rest of the environment is passed on anyway",
      [](Parser& p) { p.export_variable(p.value()); }},
-    {"genvlist envlist", "", "", [](Parser& p) { p.export_list(p.value(), ", "); }},
+    {"genvlist envlist", "", "", [](Parser& p) { p.export_list(); }},
     {"gwdir", "", "", [](Parser& p) { p.directory = p.path(); }},
     {"ppn N npernode perhost", "-ppn, -N N", "put N ranks on each host",
      [](Parser& p) { p.options.mapping.per_host = p.count(); }},
@@ -262,7 +263,10 @@ void read_program(Parser& parser) {
 // What other launchers' variables say, where the command line is silent.
 void adopt_peer_defaults(Parser& parser) {
   Options& options = parser.options;
-  parser.export_list(peer_value(options.environment, "OMPI_MCA_mca_base_env_list"), ";");
+  const std::string exports = peer_value(options.environment, "OMPI_MCA_mca_base_env_list");
+  for (const std::string_view word : split(exports, ";")) {
+    if (!options.environment.get(word.substr(0, word.find('=')))) parser.export_variable(std::string{word});
+  }
   adopt_peer_settings(options.environment);
   if (parser.bind_to.empty() && parser.map_by.empty() && peers_forbid_binding(options.environment))
     parser.bind_to = "none";

@@ -65,6 +65,8 @@ class Start(LauncherTest):
             (["-genvlist", "V,W"], {"V": value}),
             (["-genv", "V", value], {}),
             (["-x", f"V={value}"], {"V": "old"}),
+            (["-x", f"V={value}"], {"V": f"{value}=old"}),
+            (["-x", f"V={value}"], {"OMPI_MCA_mca_base_env_list": "V=old"}),
             (["-genv", "V", "old", "-env", "V", value], {}),
         ]:
             with self.subTest(options):
