@@ -95,6 +95,12 @@ struct Parser {
     if (options.binding.cpus.empty()) fail(ErrorClass::arg, "{} takes a list such as 0-3,8, not '{}'.", option, list);
   }
 
+  // The count is kept apart from the level, which a later --bind-to core replaces.
+  void choose_cores_per_rank() {
+    options.binding.width = count();
+    bind_to = "core";
+  }
+
   void choose_agent() {
     const std::string agent = value();
     set("TUTTI_LAUNCH_AGENT", agent == "slurm" ? "srun" : agent == "fork" ? "auto" : agent);
@@ -158,7 +164,7 @@ constexpr Option kOptions[] = {
     {"bind-to-socket", "", "", [](Parser& p) { p.bind_to = "socket"; }},
     {"bind-to-none", "", "", [](Parser& p) { p.bind_to = "none"; }},
     {"bysocket", "", "", [](Parser& p) { p.map_by = "socket"; }},
-    {"cpus-per-proc cpus-per-rank", "", "", [](Parser& p) { p.bind_to = fmt::format("core:{}", p.count()); }},
+    {"cpus-per-proc cpus-per-rank", "", "", [](Parser& p) { p.choose_cores_per_rank(); }},
     {"cpu-set cpu-list", "--cpu-set LIST", "use only these CPUs, such as 0-3,8", [](Parser& p) { p.choose_cpus(); }},
     {"report-bindings", "--report-bindings", "print each rank's CPUs",
      [](Parser& p) { p.options.binding.report = true; }},

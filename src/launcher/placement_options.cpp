@@ -72,6 +72,7 @@ void apply_bind_to(const std::string& text, Binding& binding) {
   const auto level = os::parse_hardware_level(words.front());
   if (!level) fail(ErrorClass::arg, "Cannot bind to '{}'. Give none, {}.", words.front(), kLevels);
   bind_to_level(*level, binding);
+  if (*level < HardwareLevel::core) binding.width = 1;  // PE=N counts cores, not sockets
   for (const std::string_view modifier : std::span{words}.subspan(1)) {
     if (!is_harmless(modifier)) binding.width = parse_count(modifier, "--bind-to's count");
   }

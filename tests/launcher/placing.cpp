@@ -116,6 +116,8 @@ TEST(Binding, OptionsOfBothPeers) {
   EXPECT_EQ(bound(3, {"--bind-to", "CORE", "--map-by=socket"}), (Lists{{0, 4}, {2, 6}, {1, 5}}));
   EXPECT_EQ(bound(2, {"--map-by", "slot:PE=2"}), objects(HardwareLevel::package));
   EXPECT_EQ(bound(2, {"-bind-to", "core:2"}), objects(HardwareLevel::package));
+  EXPECT_EQ(bound(2, {"--cpus-per-proc", "2", "--bind-to", "core"}), objects(HardwareLevel::package));
+  EXPECT_EQ(bound(2, {"--map-by", "slot:PE=2", "--bind-to", "socket"}), objects(HardwareLevel::package));
   EXPECT_EQ(bound(2, {"--map-by", "socket", "--bind-to", "none"}), Lists(2, objects(HardwareLevel::machine).front()));
   EXPECT_EQ(bound(4, {"--map-by", "ppr:2:socket", "--bind-to", "core"}), objects(HardwareLevel::core));
 }
