@@ -58,6 +58,13 @@ std::vector<CpuList> bind_to_level(const Binding& binding, int ranks, const Obje
 
 }  // namespace
 
+CpuList usable_cpus(const Binding& binding) {
+  if (binding.cpus.empty()) return os::allowed_cpus();
+  CpuList usable = common(binding.cpus, os::allowed_cpus());
+  if (usable.empty()) fail(ErrorClass::arg, "None of the CPUs given to --cpu-set may be used here.");
+  return usable;
+}
+
 std::vector<CpuList> usable_objects(HardwareLevel level, const CpuList& allowed) {
   if (level == HardwareLevel::machine) return {allowed};
   if (level == HardwareLevel::core) return os::group_by_core(allowed);

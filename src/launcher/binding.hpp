@@ -27,6 +27,9 @@ struct Binding {
 
 using ObjectFinder = std::function<std::vector<os::CpuList>(os::HardwareLevel)>;
 
+// The CPUs of this host that both the system and --cpu-set allow. Fails if there are none.
+os::CpuList usable_cpus(const Binding& binding);
+
 // This host's objects of a level, cut down to the allowed CPUs.
 std::vector<os::CpuList> usable_objects(os::HardwareLevel level, const os::CpuList& allowed);
 

@@ -9,9 +9,9 @@
 namespace tutti::launcher {
 namespace {
 
-std::vector<Host> default_hosts() {
+std::vector<Host> default_hosts(const Binding& binding) {
   std::vector<Host> hosts = allocated_hosts();
-  if (hosts.empty()) hosts.push_back({os::host_name(), os::cpus_within_quota(std::ssize(os::allowed_cpus()))});
+  if (hosts.empty()) hosts.push_back({os::host_name(), os::cpus_within_quota(std::ssize(usable_cpus(binding)))});
   return hosts;
 }
 
@@ -24,7 +24,7 @@ Coordinator::Coordinator(Tree& tree, Options options)
       node_by_name_{{os::host_name(), 0}},
       kill_delay_{setting("TUTTI_KILL_DELAY").number() * os::kSecond} {
   if (!options_.programs.empty()) hosts_ = hosts_of(options_.programs.front());
-  if (hosts_.empty()) hosts_ = default_hosts();
+  if (hosts_.empty()) hosts_ = default_hosts(options_.binding);
   if (options_.timeout_seconds > 0) timeout_at_ = os::now() + options_.timeout_seconds * os::kSecond;
 }
 

@@ -19,14 +19,6 @@ constexpr os::Nanoseconds kWrapperDelay = 2 * os::kSecond;
 // For a filter that a rank left behind, such as tee, to write its last lines.
 constexpr os::Nanoseconds kOutputDelay = 500 * os::kMillisecond;
 
-os::CpuList cpus_for(const Binding& binding) {
-  os::CpuList allowed = os::allowed_cpus();
-  if (binding.cpus.empty()) return allowed;
-  std::erase_if(allowed, [&](int cpu) { return !std::binary_search(binding.cpus.begin(), binding.cpus.end(), cpu); });
-  if (allowed.empty()) fail(ErrorClass::arg, "None of the CPUs given to --cpu-set may be used here.");
-  return allowed;
-}
-
 bool is_crowded(const std::vector<os::CpuList>& bound, int ranks) {
   std::set<int> used;
   for (const os::CpuList& cpus : bound) used.insert(cpus.begin(), cpus.end());
@@ -54,7 +46,7 @@ void LocalJob::start_ranks(int neighbours) {
   const auto host = std::find(nodes.begin(), nodes.end(), host_.tree.node()) - nodes.begin();
   const std::vector<int> numbers = launch_.job.placement.ranks_on(static_cast<int>(host), launch_.job.size);
   const int count = static_cast<int>(numbers.size());
-  const os::CpuList allowed = cpus_for(launch_.binding);
+  const os::CpuList allowed = usable_cpus(launch_.binding);
   const std::vector<os::CpuList> bound = bind_ranks(
       launch_.binding, count, allowed, [&](os::HardwareLevel level) { return usable_objects(level, allowed); });
   const os::Descriptor memory = os::memory_file("tutti");

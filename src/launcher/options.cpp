@@ -129,7 +129,7 @@ struct Option {
 
 constexpr Option kOptions[] = {
     // For one program
-    {"n np c", "-n N", "start N ranks (default: one for each slot, or core)",
+    {"n np c", "-n N", "start N ranks (default: one for each slot, or CPU)",
      [](Parser& p) { p.program.count = p.count(); }},
     {"H host hosts hostlist", "-H HOST[:SLOTS],...", "run on these hosts",
      [](Parser& p) { p.program.hosts += p.value() + ','; }},

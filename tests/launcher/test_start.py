@@ -146,6 +146,10 @@ class Start(LauncherTest):
         shares = [int(cpu) for line in self.job("-n", 2, *SHOW_CPUS) for cpu in line.split()[1:]]
         self.assertEqual(sorted(shares), sorted(os.sched_getaffinity(0)))
 
+    def test_cpu_set_gives_the_default_number_of_ranks(self) -> None:
+        cpu = max(os.sched_getaffinity(0))
+        self.assertEqual(self.job("--cpu-set", cpu, *SHOW_CPUS), [f"0 {cpu}"])
+
     def test_ranks_learn_that_they_outnumber_the_cpus(self) -> None:
         confined = ["taskset", "-c", str(max(os.sched_getaffinity(0))), str(MPIEXEC)]
         self.assertEqual(self.output(*confined, "-n", 1, MEMBER, "crowded"), "roomy\n")
