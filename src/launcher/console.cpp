@@ -28,27 +28,12 @@ bool may_read_input() {
   return foreground < 0 || foreground == getpgrp();
 }
 
-std::string with_tags(std::string_view text, std::string_view tag, bool continues_line) {
-  std::string tagged;
-  while (!text.empty()) {
-    const std::size_t length = std::min(text.find('\n'), text.size() - 1) + 1;
-    if (!std::exchange(continues_line, false)) tagged.append(tag);
-    tagged.append(text.substr(0, length));
-    text.remove_prefix(length);
-  }
-  return tagged;
-}
-
 }  // namespace
 
 void Console::print(Output output, std::string_view tag) {
-  const ProcessId writer{output.job, output.rank};
   const std::size_t credit = output.rank < 0 ? 0 : output.text.size();
-  Writer& unfinished = unfinished_[output.stream];
-  if (unfinished && unfinished != writer) queue_.push_back({output.stream, "\n"});
-  if (!tag.empty()) output.text = with_tags(output.text, tag, unfinished == writer);
-  unfinished = output.text.ends_with('\n') ? Writer{} : writer;
-  queue_.push_back({output.stream, std::move(output.text), output.node, credit});
+  std::string text = mergers_[output.stream].add({output.job, output.rank}, std::move(output.text), tag);
+  queue_.push_back({output.stream, std::move(text), output.node, credit});
 }
 
 void Console::report(std::string_view text) {

@@ -3,6 +3,7 @@
 #include <deque>
 #include <string>
 
+#include "launcher/output_style.hpp"
 #include "launcher/tree.hpp"
 
 namespace tutti::launcher {
@@ -32,8 +33,6 @@ class Console {
     int node = 0;
     std::size_t credit = 0;
   };
-  // Who has left a line unfinished on a stream.
-  using Writer = std::optional<ProcessId>;
 
   void write_queue();
   void read_input();
@@ -41,7 +40,7 @@ class Console {
   Tree& tree_;
   std::deque<Piece> queue_;  // one for both streams, since they often lead to the same place
   std::size_t written_ = 0;
-  Writer unfinished_[3];
+  LineMerger mergers_[3];  // by stream
   int output_error_ = 0;
   int input_node_ = -1;
   std::size_t input_in_flight_ = 0;

@@ -55,10 +55,11 @@ void Coordinator::on_output(const Job& job, Output output) {
   const std::string& host = host_of(job, output.rank);
   if (style.merges_errors) output.stream = STDOUT_FILENO;
   const std::string& file = output.stream == STDOUT_FILENO ? style.output_file : style.errors_file;
-  if (file.empty()) return console_.print(std::move(output), fill_pattern(style.tag, rank, host));
+  const std::string tag = fill_pattern(style.tag, rank, host);
+  if (file.empty()) return console_.print(std::move(output), tag);
   tree_.send(output.node, OutputTaken{output.text.size()});
   try {
-    files_.append(fill_pattern(file, rank, host), output.text);
+    files_.append(fill_pattern(file, rank, host), {output.job, output.rank}, std::move(output.text), tag);
   } catch (const Error& error) {
     end_all(1, error.detail);
   }

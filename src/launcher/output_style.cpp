@@ -3,10 +3,27 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "base/error.hpp"
 #include "os/files.hpp"
 
 namespace tutti::launcher {
+namespace {
+
+std::string with_tags(std::string_view text, std::string_view tag, bool continues_line) {
+  std::string tagged;
+  while (!text.empty()) {
+    const std::size_t length = std::min(text.find('\n'), text.size() - 1) + 1;
+    if (!std::exchange(continues_line, false)) tagged.append(tag);
+    tagged.append(text.substr(0, length));
+    text.remove_prefix(length);
+  }
+  return tagged;
+}
+
+}  // namespace
 
 std::string fill_pattern(std::string_view pattern, std::string_view rank, std::string_view host) {
   std::string filled;
@@ -24,8 +41,17 @@ std::string literal_pattern(std::string_view text) {
   return pattern;
 }
 
-void OutputFiles::append(const std::string& path, std::string_view text) {
-  const bool is_new = begun_.insert(path).second;
+std::string LineMerger::add(ProcessId writer, std::string text, std::string_view tag) {
+  if (!tag.empty()) text = with_tags(text, tag, unfinished_ == writer);
+  if (unfinished_ && unfinished_ != writer) text.insert(text.begin(), '\n');
+  unfinished_ = writer;
+  if (text.ends_with('\n')) unfinished_.reset();
+  return text;
+}
+
+void OutputFiles::append(const std::string& path, ProcessId writer, std::string text, std::string_view tag) {
+  const auto [entry, is_new] = mergers_.try_emplace(path);
+  text = entry->second.add(writer, std::move(text), tag);
   for (std::size_t slash = 0; is_new && (slash = path.find('/', slash + 1)) != std::string::npos;) {
     mkdir(path.substr(0, slash).c_str(), 0777);
   }

@@ -1,8 +1,11 @@
 #pragma once
 
-#include <set>
+#include <map>
+#include <optional>
 #include <string>
 #include <string_view>
+
+#include "base/types.hpp"
 
 namespace tutti::launcher {
 
@@ -19,14 +22,24 @@ std::string fill_pattern(std::string_view pattern, std::string_view rank, std::s
 // The pattern that stands for exactly `text`.
 std::string literal_pattern(std::string_view text);
 
+// Keeps apart the lines of the ranks that write to one place.
+class LineMerger {
+ public:
+  // What to write for `text`: with `tag` before each line, and after a newline if another rank left a line unfinished.
+  std::string add(ProcessId writer, std::string text, std::string_view tag);
+
+ private:
+  std::optional<ProcessId> unfinished_;
+};
+
 // Keeps no file open, since a job may have more ranks than a process can have descriptors.
 class OutputFiles {
  public:
   // The first call for a path makes its folders and empties the file.
-  void append(const std::string& path, std::string_view text);
+  void append(const std::string& path, ProcessId writer, std::string text, std::string_view tag);
 
  private:
-  std::set<std::string> begun_;
+  std::map<std::string, LineMerger> mergers_;  // by path
 };
 
 }  // namespace tutti::launcher

@@ -32,6 +32,10 @@ class Streams(LauncherTest):
         result = self.attempt(MPIEXEC, "-outfile-pattern", "errors/below", *talk)
         self.assert_failed(result, 1, "Cannot write the job's output to errors/below: Not a directory")
 
+    def test_shared_file_has_tags_and_whole_lines(self) -> None:
+        self.job("-l", "-outfile-pattern", "all", "-n", 2, "printf", r"a\nb")
+        self.assertEqual(sorted_lines((self.folder / "all").read_text()), ["[0] a", "[0] b", "[1] a", "[1] b"])
+
     def test_one_ranks_output_is_unchanged(self) -> None:
         self.assertEqual(self.output(MPIEXEC, "-n", 1, "head", "-c", 3_000_000, "/dev/zero"), "\0" * 3_000_000)
 
