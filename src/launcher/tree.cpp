@@ -129,14 +129,14 @@ void Tree::lose(int node, Child& child, std::string how) {
   send(kCoordinator, HostNews{node, HostNews::State::lost, std::move(how)});
 }
 
-int Tree::warning_seconds() const { return std::min(kWarningSeconds, (timeout_seconds_ + 1) / 2); }
+int Tree::warning_seconds() const { return std::min(kWarningSeconds, timeout_seconds_ - timeout_seconds_ / 2); }
 
 // Silence is counted in beats and not by the clock, so time in which this process did not run is no silence.
 void Tree::beat() {
   next_beat_ = os::now() + os::kSecond;
   const wire::Frame heartbeat = wire::Frame::of(Heartbeat{node()});
   if (!parent_.has_backlog()) parent_.send(heartbeat);
-  if (!suspended_ && parent_.is_open() && ++parent_silent_seconds_ > timeout_seconds_ + 1) parent_ = {};
+  if (!suspended_ && parent_.is_open() && parent_silent_seconds_++ > timeout_seconds_) parent_ = {};
   for (auto& [number, child] : children_) {
     if (child.lost) continue;
     if (child.greeted && !child.channel.has_backlog()) child.channel.send(heartbeat);
