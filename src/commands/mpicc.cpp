@@ -105,6 +105,12 @@ std::string take_question(Words& arguments) {
   return "";
 }
 
+// As after `export OMPI_CC=$CC` with CC=mpicc. Running it would never end.
+bool is_this_wrapper(const std::string& command) {
+  const auto executable = os::find_executable(command, os::variable("PATH"));
+  return executable && os::real_path(*executable) == os::real_path("/proc/self/exe");
+}
+
 int wrap_compiler(std::string_view name, Words arguments) {
   const Language language = language_of(name);
   const Words compiler = choose_compiler(language, arguments);
@@ -130,6 +136,10 @@ int wrap_compiler(std::string_view name, Words arguments) {
   }
   if (!question.empty()) return show(command);
 
+  if (is_this_wrapper(compiler.front())) {
+    fail(ErrorClass::arg, "The compiler {} is this wrapper itself. Name a real compiler in {}.", compiler.front(),
+         language.setting);
+  }
   os::replace_process(command.front(), command, os::Environment::inherited());
   fail_with_errno(fmt::format("run the compiler {}, which {} chooses", compiler.front(), language.setting));
 }

@@ -32,6 +32,9 @@ class Wrappers(LauncherTest):
             self.assertEqual(self.output(BUILD / "bin" / command, "--showme:command", env=env), compiler + "\n")
         self.assert_failed(self.attempt(MPICC, "a.c", env={"TUTTI_CC": "absent"}), 1, "compiler absent.*TUTTI_CC")
 
+    def test_wrapper_never_runs_itself(self) -> None:
+        self.assert_failed(self.attempt(MPICC, "a.c", env={"TUTTI_CC": str(MPICC)}), 2, "is this wrapper itself")
+
 
 class Redirection(LauncherTest):
     """The program is linked against a stand-in for MPICH, and prints the library that it got."""
