@@ -18,7 +18,9 @@ inline void print(std::string_view text) { std::fwrite(text.data(), 1, text.size
 inline int run(int argc, char** argv, const auto& body) {
   const std::string name{os::base_name(argv[0])};
   try {
-    return body(name, {argv + 1, argv + argc});
+    const int status = body(name, {argv + 1, argv + argc});
+    if (std::fflush(stdout) != 0 || std::ferror(stdout)) fail_with_errno("write the output");
+    return status;
   } catch (const Error& error) {
     std::fprintf(stderr, "%s: %s\n", name.c_str(), error.detail.c_str());
     return error.kind == ErrorClass::arg ? kUsageError : 1;

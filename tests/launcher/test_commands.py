@@ -114,6 +114,10 @@ class Manual(LauncherTest):
         self.assert_failed(self.attempt(TUTTI_INFO, env={"TUTTI_HOST_TIMEOUT": "soon"}), 1, "is 'soon'")
         self.assert_failed(self.attempt(TUTTI_INFO, env={"TUTTI_TRANSPORT": "tcp"}), 1, "mean TUTTI_TRANSPORTS")
 
+    def test_output_that_cannot_be_written_is_a_failure(self) -> None:
+        result = self.attempt("sh", "-c", '"$0" --version >/dev/full', TUTTI_INFO)
+        self.assert_failed(result, 1, "Cannot write the output: No space left")
+
     def test_page_of_settings_is_current(self) -> None:
         page = (SOURCE / "docs/settings.md").read_text()
         self.assertEqual(page, self.output(TUTTI_INFO, "--markdown"), "run: tutti-info --markdown > docs/settings.md")
