@@ -1,18 +1,17 @@
 // tutti-status: lists this user's jobs on this host, or shows what the ranks of one are doing.
-#include <cstdio>
 #include <future>
 #include <map>
 #include <thread>
 
-#include "base/report.hpp"
 #include "base/text.hpp"
+#include "commands/command.hpp"
 #include "os/files.hpp"
 #include "wire/contact.hpp"
 
-namespace tutti {
+namespace tutti::commands {
 namespace {
 
-constexpr const char* kUsage =
+constexpr std::string_view kUsage =
     "Usage: tutti-status [--all] [JOB]\n"
     "Lists your running jobs, or shows what each rank of JOB is doing and on whom it waits.\n"
     "JOB is a number from the list: the process id of mpiexec, or of its daemon on this host.\n"
@@ -59,7 +58,7 @@ void list_jobs() {
     rows.push_back({std::to_string(pid)});
     for (const std::string_view cell : split(answer->text, "\n")) rows.back().emplace_back(cell);
   }
-  std::fputs(rows.size() == 1 ? "You have no running job on this host.\n" : align_columns(rows).c_str(), stdout);
+  print(rows.size() == 1 ? "You have no running job on this host.\n" : align_columns(rows));
 }
 
 void show_job(std::int64_t pid, wire::StatusRequest::Detail detail) {
@@ -67,40 +66,33 @@ void show_job(std::int64_t pid, wire::StatusRequest::Detail detail) {
   const auto found = launchers.find(pid);
   std::optional<wire::Answer> answer;
   if (found != launchers.end()) answer = ask_launcher(found->second, {detail});
-  if (!answer) fail(ErrorClass::arg, "You have no job {} on this host. Run tutti-status alone to list your jobs.", pid);
+  if (!answer) fail(ErrorClass::other, "You have no job {} on this host. Run tutti-status alone to list them.", pid);
   if (!answer->yes) fail(ErrorClass::other, "{}", answer->text);
-  std::fputs(answer->text.c_str(), stdout);
+  print(answer->text);
 }
 
-void run(const std::vector<std::string_view>& arguments) {
+int tutti_status(std::string_view /*name*/, const std::vector<std::string>& arguments) {
   using enum wire::StatusRequest::Detail;
   std::optional<std::int64_t> job;
   auto detail = alike_ranks;
   for (const std::string_view argument : arguments) {
     if (argument == "--help" || argument == "-h") {
-      std::fputs(kUsage, stdout);
-      return;
+      print(kUsage);
+      return 0;
     }
     if (argument == "--all") {
       detail = every_rank;
     } else if (const auto number = parse_integer(argument); number && !job) {
       job = number;
     } else {
-      fail(ErrorClass::arg, "tutti-status does not take '{}' there. Give one job's number, or --help.", argument);
+      fail(ErrorClass::arg, "'{}' means nothing here. Give one job's number, or --help.", argument);
     }
   }
   job ? show_job(*job, detail) : list_jobs();
+  return 0;
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::commands
 
-int main(int argc, char** argv) {
-  try {
-    tutti::run({argv + 1, argv + argc});
-    return 0;
-  } catch (const tutti::Error& error) {
-    tutti::report(error.detail);
-    return 1;
-  }
-}
+int main(int argc, char** argv) { return tutti::commands::run(argc, argv, tutti::commands::tutti_status); }
