@@ -199,7 +199,8 @@ Shape shape_of(const Datatype& type) {
   if (const Structure* structure = structure_of(type)) return structure->shape;
   if (type.id() == mpi_lb) return {.markers = {.low = 0}};
   if (type.id() == mpi_ub) return {.markers = {.high = 0}};
-  return {.piece = {0, type.size()}, .data = {0, type.size()}, .alignment = table[type.id()].alignment()};
+  const Limits bytes{0, type.size()};
+  return {.piece = {0, type.size()}, .data = bytes, .padded = bytes, .alignment = table[type.id()].alignment()};
 }
 
 }  // namespace tutti::datatype

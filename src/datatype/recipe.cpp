@@ -103,7 +103,7 @@ std::shared_ptr<const Structure> compile(Recipe recipe) {
   auto structure = std::make_shared<Structure>();
   structure->depth = nesting_depth(recipe);
   structure->recipe = std::move(recipe);
-  structure->shape = compile_shape(structure->program, structure->recipe);
+  structure->shape = compile_shape(structure->program, structure->recipe).with_padding();
   compile_signature(*structure);
   return structure;
 }

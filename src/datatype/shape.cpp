@@ -49,25 +49,33 @@ Count Shape::lower_bound() const {
 Count Shape::extent() const {
   const Count lower = lower_bound();
   if (markers.high != Limits::kNoHigh) return checked_distance(lower, markers.high);
-  const Count unpadded = checked_distance(lower, std::max(data.high, lower));
+  const Count unpadded = checked_distance(lower, std::max(padded.high, lower));
   return checked_sum(unpadded, -unpadded & (alignment - 1));
 }
 
+// The standard would forget this padding. MPICH and Open MPI do not, and mpi4py needs every block to lie within the
+// extent.
+Shape Shape::with_padding() const {
+  Shape result = *this;
+  if (piece.size > 0 && markers.high == Limits::kNoHigh) result.padded.high = checked_sum(lower_bound(), extent());
+  return result;
+}
+
 Shape Shape::shifted(Count bytes) const {
-  Shape result{piece, data.swept(bytes, bytes), markers.swept(bytes, bytes), alignment};
+  Shape result{piece, data.swept(bytes, bytes), padded.swept(bytes, bytes), markers.swept(bytes, bytes), alignment};
   if (piece.size > 0) result.piece.offset += bytes;
   return result;
 }
 
 Shape Shape::resized(Count lower_bound, Count extent) const {
-  return {piece, data, {lower_bound, checked_sum(lower_bound, extent)}, alignment};
+  return {piece, data, padded, {lower_bound, checked_sum(lower_bound, extent)}, alignment};
 }
 
 Shape Shape::repeated(Program& program, Count count, Count stride) const {
   if (count == 0) return {};
   checked_product(count, piece.size);
   const Count last = checked_product(count - 1, stride);
-  Shape result{{}, data.swept(0, last), markers.swept(0, last), alignment};
+  Shape result{{}, data.swept(0, last), padded.swept(0, last), markers.swept(0, last), alignment};
   result.piece = program.repeat(count, stride, piece);
   return result;
 }
@@ -75,6 +83,7 @@ Shape Shape::repeated(Program& program, Count count, Count stride) const {
 void ShapeSequence::add(const Shape& shape) {
   whole_.piece.size = checked_sum(whole_.piece.size, shape.piece.size);
   whole_.data.include(shape.data);
+  whole_.padded.include(shape.padded);
   whole_.markers.include(shape.markers);
   whole_.alignment = std::max(whole_.alignment, shape.alignment);
   append(pieces_, shape.piece);

@@ -23,16 +23,19 @@ struct Limits {
   Limits swept(Count first, Count last) const;
 };
 
-// The geometry of a type map: where its bytes lie, and its bounds as the standard defines them.
+// The geometry of a type map: where its bytes lie, and its bounds.
 struct Shape {
   Piece piece;
   Limits data;
+  Limits padded;   // the data, and the padding at the end of each type that it comes from
   Limits markers;  // set by resizing, MPI_LB and MPI_UB
   Count alignment = 1;
 
   Count lower_bound() const;
   Count extent() const;
 
+  // For a finished type, whose padding counts in the types that are built on it.
+  Shape with_padding() const;
   Shape shifted(Count bytes) const;
   Shape resized(Count lower_bound, Count extent) const;
   Shape repeated(Program& program, Count count, Count stride) const;

@@ -19,6 +19,15 @@ TEST(bounds_that_the_user_set_are_not_padded) {
   MPI_Type_free(&resized), MPI_Type_free(&outer), MPI_Type_free(&record);
 }
 
+TEST(a_type_has_room_for_the_padding_of_its_blocks) {
+  MPI_Datatype inner, outer;
+  MPI_Type_create_hvector(2, 1, 5, MPI_INT, &inner);
+  MPI_Type_create_hvector(2, 1, 13, inner, &outer);
+  CHECK_EQ(extent_of(inner), 12);
+  CHECK_EQ(extent_of(outer), 28);  // its data ends at 22, and its second block at 25
+  MPI_Type_free(&inner), MPI_Type_free(&outer);
+}
+
 TEST(pairs_are_laid_out_as_c_structs) {
   struct {
     short value;

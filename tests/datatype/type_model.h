@@ -12,6 +12,7 @@ typedef struct {
     long offset;
     int size;  // also its alignment
   } entry[MOST_ENTRIES];
+  long padded_end;  // the highest upper bound of its blocks
   int has_markers;
   long lower_marker, upper_marker;
 } Model;
@@ -39,7 +40,7 @@ static inline Bounds bounds_of(const Model* model) {
   if (model->has_markers) {
     return (Bounds){size, model->lower_marker, model->upper_marker - model->lower_marker, low, high - low};
   }
-  return (Bounds){size, low, (high - low + alignment - 1) / alignment * alignment, low, high - low};
+  return (Bounds){size, low, (model->padded_end - low + alignment - 1) / alignment * alignment, low, high - low};
 }
 
 static inline void set_markers(Model* model, long lower, long upper) {
@@ -49,8 +50,10 @@ static inline void set_markers(Model* model, long lower, long upper) {
 }
 
 static inline void add_block(Model* model, const Model* old, long offset, long length) {
-  const long extent = bounds_of(old).extent;
-  for (; length > 0; length--, offset += extent) {
+  const Bounds bounds = bounds_of(old);
+  for (; length > 0; length--, offset += bounds.extent) {
+    const long end = offset + bounds.lower + bounds.extent;
+    if (old->entries > 0) model->padded_end = model->entries == 0 ? end : most_of(end, model->padded_end);
     for (int i = 0; i < old->entries; i++) {
       CHECK(model->entries < MOST_ENTRIES);
       model->entry[model->entries] = old->entry[i];
@@ -75,6 +78,7 @@ static inline void make_basic(uint64_t* seed, Model* model) {
   const long choice = between(seed, 0, 3);
   MPI_Type_dup(basics[choice], &model->type);
   model->entry[model->entries++].size = 1 << choice;
+  model->padded_end = 1 << choice;
 }
 
 static inline void make_vector(uint64_t* seed, Model* model, const Model* old, int count, int length) {
