@@ -107,11 +107,13 @@ void t_event_set_dropped_handler(void* event_registration, EventDroppedCallback 
 
 // No hint is used, so none is kept.
 void t_event_handle_set_info(void* event_registration, Info* /*info*/) {
-  ToolCall { } -> subscriptions.at(event_registration); }
+  const ToolCall call;
+  call->subscriptions.at(event_registration);
+}
 
 void t_event_handle_get_info(void* event_registration, Info*& info_used) {
-  ToolCall {
-    } -> subscriptions.at(event_registration);
+  const ToolCall call;
+  call->subscriptions.at(event_registration);
   info_used = new Info;
 }
 

@@ -55,8 +55,8 @@ void t_cvar_handle_alloc(int cvar_index, const BoundObject& /*obj_handle*/, void
 }
 
 void t_cvar_handle_free(void*& handle) {
-  ToolCall {
-    } -> controls.take(handle);
+  const ToolCall call;
+  call->controls.take(handle);
   handle = nullptr;
 }
 
@@ -100,24 +100,26 @@ void t_pvar_get_info(int pvar_index, std::string& name, int& verbosity, int& var
 }
 
 void t_pvar_session_create(void*& pe_session) {
-  pe_session = ToolCall { } -> sessions.add({}); }
+  const ToolCall call;
+  pe_session = call->sessions.add({});
+}
 
 void t_pvar_session_free(void*& pe_session) {
-  ToolCall {
-    } -> sessions.take(pe_session);
+  const ToolCall call;
+  call->sessions.take(pe_session);
   pe_session = nullptr;
 }
 
 void t_pvar_handle_alloc(void* pe_session, int pvar_index, const BoundObject& /*obj_handle*/, void*& handle,
                          int& count) {
-  handle = ToolCall {
-    } -> sessions.at(pe_session)->add(Meter{row_at(performance_variables(), pvar_index)});
+  const ToolCall call;
+  handle = call->sessions.at(pe_session)->add(Meter{row_at(performance_variables(), pvar_index)});
   count = 1;
 }
 
 void t_pvar_handle_free(void* pe_session, void*& handle) {
-  ToolCall {
-    } -> sessions.at(pe_session)->take(handle);
+  const ToolCall call;
+  call->sessions.at(pe_session)->take(handle);
   handle = nullptr;
 }
 
