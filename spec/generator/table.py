@@ -1,4 +1,4 @@
-"""Reads the procedure tables. spec/README.md describes their syntax."""
+"""Reads the procedure tables. src/api/README.md says what a parameter's kind and marks mean."""
 
 import re
 from dataclasses import dataclass
