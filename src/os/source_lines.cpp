@@ -29,45 +29,108 @@ std::string readable_name(std::string_view symbol) {
   return std::string{text.substr(0, text.find('(', anonymous == text.npos ? 0 : anonymous + 1))};
 }
 
-class DebugInfo {
+// What lies at each address.
+template <class Value>
+class AddressMap {
  public:
-  SourceLine look_up(const CodePlace& place) {
-    Dwfl_Module* module = open(place.file);
-    if (!module) return {};
-    const char* symbol = TUTTI_FIND(libdw_, dwfl_module_addrname)(module, place.offset);
-    return {symbol ? readable_name(symbol) : "", find_line(module, place.offset)};
+  // Of several that begin at one address, the first with the highest priority counts.
+  void add(Dwarf_Addr begin, Dwarf_Addr end, Value value, int priority = 0) {
+    if (begin >= end) return;
+    Entry& entry = by_begin_[begin];
+    if (priority > entry.priority) entry = {end, value, priority};
+  }
+
+  // Null if nothing does.
+  Value find(Dwarf_Addr address) const {
+    const auto next = by_begin_.upper_bound(address);
+    if (next == by_begin_.begin()) return nullptr;
+    const Entry& entry = std::prev(next)->second;
+    return address < entry.end ? entry.value : nullptr;
   }
 
  private:
-  Dwfl_Module* open(const std::string& file) {
-    const auto [entry, is_new] = modules_.try_emplace(file, nullptr);
-    if (!is_new) return entry->second;
-    Dwfl* session = TUTTI_FIND(libdw_, dwfl_begin)(&callbacks_);
-    entry->second = TUTTI_FIND(libdw_, dwfl_report_elf)(session, file.c_str(), file.c_str(), -1, 0, true);
-    TUTTI_FIND(libdw_, dwfl_report_end)(session, nullptr, nullptr);
-    return entry->second;
+  struct Entry {
+    Dwarf_Addr end = 0;
+    Value value = nullptr;
+    int priority = -1;
+  };
+
+  std::map<Dwarf_Addr, Entry> by_begin_;
+};
+
+// One file's functions and compilation units. libdw's own searches will not do: for each address it reads every
+// symbol, a millisecond in a large library, and it finds a unit only by an index that Clang does not write.
+class CodeFile {
+ public:
+  CodeFile(const Library& libdw, const Dwfl_Callbacks& callbacks, const std::string& path)
+      : libdw_{libdw}, session_{TUTTI_FIND(libdw, dwfl_begin)(&callbacks)} {
+    Dwfl_Module* module = TUTTI_FIND(libdw_, dwfl_report_elf)(session_, path.c_str(), path.c_str(), -1, 0, true);
+    TUTTI_FIND(libdw_, dwfl_report_end)(session_, nullptr, nullptr);
+    if (!module) return;
+    list_functions(module);
+    list_units(module);
   }
 
-  // Asks each compilation unit, because libdw's own search needs an index that Clang does not write.
-  std::string find_line(Dwfl_Module* module, Dwarf_Addr address) const {
-    const auto next_unit = TUTTI_FIND(libdw_, dwfl_module_nextcu);
-    const auto holds = TUTTI_FIND(libdw_, dwarf_haspc);
-    Dwarf_Addr bias = 0;
-    for (Dwarf_Die* unit = nullptr; (unit = next_unit(module, unit, &bias));) {
-      if (holds(unit, address - bias) != 1) continue;
-      Dwarf_Line* row = TUTTI_FIND(libdw_, dwarf_getsrc_die)(unit, address - bias);
-      const char* path = TUTTI_FIND(libdw_, dwarf_linesrc)(row, nullptr, nullptr);
-      int number = 0;
-      TUTTI_FIND(libdw_, dwarf_lineno)(row, &number);
-      if (path && number > 0) return fmt::format("{}:{}", base_name(path), number);
+  SourceLine look_up(Dwarf_Addr address) const {
+    const char* symbol = functions_.find(address);
+    return {symbol ? readable_name(symbol) : "", find_line(address - bias_)};
+  }
+
+ private:
+  void list_functions(Dwfl_Module* module) {
+    const auto read_symbol = TUTTI_FIND(libdw_, dwfl_module_getsym_info);
+    const int count = TUTTI_FIND(libdw_, dwfl_module_getsymtab)(module);
+    for (int index = 1; index < count; ++index) {
+      GElf_Sym symbol{};
+      GElf_Addr begin = 0;
+      const char* name = read_symbol(module, index, &symbol, &begin, nullptr, nullptr, nullptr);
+      const int type = GELF_ST_TYPE(symbol.st_info);
+      if (!name || symbol.st_shndx == SHN_UNDEF || (type != STT_FUNC && type != STT_GNU_IFUNC)) continue;
+      // A function is best known by the name that it exports.
+      const int binding = GELF_ST_BIND(symbol.st_info);
+      functions_.add(begin, begin + symbol.st_size, name, binding == STB_GLOBAL ? 2 : binding == STB_WEAK ? 1 : 0);
     }
-    return {};
   }
 
+  void list_units(Dwfl_Module* module) {
+    const auto next_unit = TUTTI_FIND(libdw_, dwfl_module_nextcu);
+    const auto next_range = TUTTI_FIND(libdw_, dwarf_ranges);
+    for (Dwarf_Die* unit = nullptr; (unit = next_unit(module, unit, &bias_));) {
+      Dwarf_Addr base = 0;
+      Dwarf_Addr begin = 0;
+      Dwarf_Addr end = 0;
+      for (std::ptrdiff_t at = 0; (at = next_range(unit, at, &base, &begin, &end)) > 0;) units_.add(begin, end, unit);
+    }
+  }
+
+  std::string find_line(Dwarf_Addr address) const {
+    Dwarf_Die* unit = units_.find(address);
+    if (!unit) return {};
+    Dwarf_Line* row = TUTTI_FIND(libdw_, dwarf_getsrc_die)(unit, address);
+    const char* path = TUTTI_FIND(libdw_, dwarf_linesrc)(row, nullptr, nullptr);
+    int number = 0;
+    TUTTI_FIND(libdw_, dwarf_lineno)(row, &number);
+    return path && number > 0 ? fmt::format("{}:{}", base_name(path), number) : "";
+  }
+
+  const Library& libdw_;
+  Dwfl* session_;  // never ended, since it owns what the maps point to
+  AddressMap<const char*> functions_;
+  AddressMap<Dwarf_Die*> units_;
+  Dwarf_Addr bias_ = 0;  // of the file's addresses over the units'
+};
+
+class DebugInfo {
+ public:
+  SourceLine look_up(const CodePlace& place) {
+    return files_.try_emplace(place.file, libdw_, callbacks_, place.file).first->second.look_up(place.offset);
+  }
+
+ private:
   Library libdw_{"libdw.so.1"};
   // Separate debug files are sought on this host only; the standard search may wait for a debuginfod server.
   Dwfl_Callbacks callbacks_{.find_debuginfo = TUTTI_FIND(libdw_, dwfl_build_id_find_debuginfo)};
-  std::map<std::string, Dwfl_Module*> modules_;
+  std::map<std::string, CodeFile> files_;
 };
 
 }  // namespace

@@ -6,14 +6,14 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from jobs import FAILURE, TCP, Skip, execute, expect, line, run, run_tests
+from jobs import BUILD, FAILURE, TCP, Skip, execute, expect, line, run, run_tests
 
 
-def record(ranks, scenario, options=()):
+def record(ranks, scenario, options=(), program="tools_workload"):
     """Return the page's text, its data and the trace."""
     with tempfile.TemporaryDirectory() as folder:
         outputs = ("--profile", "my page.html", "--trace", "trace.json")
-        expect(run(ranks, "tools_workload", scenario, options=(*outputs, *options), cwd=folder), 0)
+        expect(run(ranks, program, scenario, options=(*outputs, *options), cwd=folder), 0)
         page = Path(folder, "my page.html").read_text()
         data = re.search(r'<script type="application/json" id="profile">(.*?)</script>', page)[1]
         return page, json.loads(data), json.loads(Path(folder, "trace.json").read_text())
@@ -33,6 +33,14 @@ def test_the_page_counts_calls_lines_and_messages():
     assert profile["sent"] == [[rank, (rank + 1) % 4, 10, 30000] for rank in range(4)], profile["sent"]
     assert profile["sizes"] == [[0, 0]] * 12 + [[40, 120000]], profile["sizes"]
     assert not re.search(r"\b(src|href)=", page), "the page must need no other file"
+
+
+def test_without_line_numbers_a_call_is_placed_by_its_function():
+    with tempfile.TemporaryDirectory() as folder:
+        expect(execute(["objcopy", "--strip-debug", str(BUILD / "tests/bin/tools_workload"), f"{folder}/bare"]), 0)
+        _, profile, _ = record(1, "strange_names", program=f"{folder}/bare")
+    [place] = [row["line"] for row in profile["lines"] if row["call"] == "MPI_Barrier"]
+    assert re.fullmatch(r"call_from_strange_file \(bare\+0x[0-9a-f]+\)", place), place
 
 
 def test_the_trace_has_every_call_on_one_clock():
