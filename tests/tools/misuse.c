@@ -82,6 +82,17 @@ SCENARIO(reused_buffer) {
   MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
 }
 
+// Right, but minutes long for a checker that compares each short receive with all the earlier ones.
+SCENARIO(many_pending) {
+  enum { kCount = 100000 };
+  static int one_each[kCount], all_at_once[kCount];
+  static MPI_Request pending[kCount + 1];
+  MPI_Irecv(all_at_once, kCount, MPI_INT, 0, 0, MPI_COMM_SELF, &pending[kCount]);
+  for (int i = 0; i < kCount; i++) MPI_Irecv(&one_each[i], 1, MPI_INT, 0, 0, MPI_COMM_SELF, &pending[i]);
+  for (int i = 0; i <= kCount; i++) MPI_Send(numbers, 1, MPI_INT, 0, 0, MPI_COMM_SELF);
+  MPI_Waitall(kCount + 1, pending, MPI_STATUSES_IGNORE);
+}
+
 SCENARIO(put_outside_an_epoch) {
   MPI_Win win;
   MPI_Win_create(others, sizeof others, sizeof(int), MPI_INFO_NULL, WORLD, &win);

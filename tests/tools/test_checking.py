@@ -55,6 +55,10 @@ def test_a_pending_requests_buffer_must_be_left_alone():
     expect(check("reused_buffer"), 1, f"{at('second_use')}: error: the buffer belongs", at("first_use"))
 
 
+def test_many_pending_requests_do_not_slow_each_other():
+    expect(check("many_pending", 1), 0)
+
+
 def test_a_put_outside_an_epoch_is_found():
     job = check("put_outside_an_epoch")
     expect(job, FAILURE, f"MPI_Put at {at('put')}", "epoch")

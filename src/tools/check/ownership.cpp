@@ -1,6 +1,7 @@
 #include "tools/check/ownership.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <string_view>
 
 #include "datatype/runs.hpp"
@@ -19,27 +20,31 @@ void for_each_stretch(const Buffer& buffer, Visit visit) {
   for (int i = 0; i < kMaxStretches && (run = cursor.next()); ++i) visit(run->address(buffer), run->length);
 }
 
+Count length_bound(Count length) { return static_cast<Count>(std::bit_ceil(static_cast<std::uint64_t>(length))); }
+
 }  // namespace
 
 void OwnedMemory::add(const Buffer& buffer, CallSite owner, std::vector<Lease>& leases) {
   for_each_stretch(buffer, [&](Count start, Count length) {
-    leases.push_back(by_start_.emplace(start, Stretch{start + length, owner}));
-    lengths_.insert(length);
+    leases.push_back(by_bound_[length_bound(length)].emplace(start, Stretch{start + length, owner}));
   });
 }
 
 void OwnedMemory::remove(Lease lease) {
-  lengths_.erase(lengths_.find(lease->second.end - lease->first));
-  by_start_.erase(lease);
+  const auto alike = by_bound_.find(length_bound(lease->second.end - lease->first));
+  alike->second.erase(lease);
+  if (alike->second.empty()) by_bound_.erase(alike);
 }
 
 const CallSite* OwnedMemory::find_owner(const Buffer& buffer) const {
   const CallSite* owner = nullptr;
-  if (by_start_.empty()) return owner;
+  if (by_bound_.empty()) return owner;
   for_each_stretch(buffer, [&](Count start, Count length) {
-    const auto end = by_start_.lower_bound(start + length);
-    for (auto entry = by_start_.upper_bound(start - *lengths_.rbegin()); !owner && entry != end; ++entry) {
-      if (entry->second.end > start) owner = &entry->second.owner;
+    for (const auto& [bound, stretches] : by_bound_) {
+      const auto end = stretches.lower_bound(start + length);
+      for (auto entry = stretches.upper_bound(start - bound); !owner && entry != end; ++entry) {
+        if (entry->second.end > start) owner = &entry->second.owner;
+      }
     }
   });
   return owner;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <map>
-#include <set>
 #include <vector>
 
 #include "datatype/buffer.hpp"
@@ -23,7 +22,8 @@ class OwnedMemory {
     Count end;
     CallSite owner;
   };
-  using Lease = std::multimap<Count, Stretch>::iterator;
+  using Stretches = std::multimap<Count, Stretch>;  // by start
+  using Lease = Stretches::iterator;
 
   void add(const Buffer& buffer, CallSite owner, std::vector<Lease>& leases);
   void remove(Lease lease);
@@ -31,8 +31,9 @@ class OwnedMemory {
   const CallSite* find_owner(const Buffer& buffer) const;
 
  private:
-  std::multimap<Count, Stretch> by_start_;
-  std::multiset<Count> lengths_;
+  // By the power of two that bounds their lengths. A search must begin that far before the address that it asks about,
+  // so in one map a single long stretch would make it walk over all the short ones.
+  std::map<Count, Stretches> by_bound_;
 };
 
 // Of the first `bytes` of the stream, at most.
