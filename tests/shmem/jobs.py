@@ -11,9 +11,9 @@ PREFIX = Path(os.environ["PREFIX"])
 SANITIZE = [f"-fsanitize={os.environ['SANITIZE']}"] if os.environ["SANITIZE"] else []
 
 
-def job(*arguments, program=os.environ["PROGRAM"], limit=None, **variables):
+def job(*arguments, program=os.environ["PROGRAM"], pes=2, limit=None, **variables):
     return subprocess.run(
-        [PREFIX / "bin/oshrun", "-n", "2", program, *arguments],
+        [PREFIX / "bin/oshrun", "-n", str(pes), program, *arguments],
         env=os.environ | variables,
         preexec_fn=limit and (lambda: resource.setrlimit(limit, (1 << 30, 1 << 30))),
         capture_output=True,
@@ -51,6 +51,11 @@ class Jobs(unittest.TestCase):
         result = job("extra_barrier")
         self.assertNotEqual(result.returncode, 0)
         self.assertRegex(result.stderr, "(?is)deadlock.*shmem_barrier_all")
+
+    def test_a_report_does_not_compare_the_calls_of_sibling_teams(self):
+        report = job("crossed_teams", pes=4).stderr
+        self.assertRegex(report, "(?s)deadlock.*shmem_team_sync")
+        self.assertNotIn("disagree", report)
 
     def test_global_exit_ends_waiting_pes(self):
         for status in 0, 9:

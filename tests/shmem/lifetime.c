@@ -20,6 +20,15 @@ static void crowd_address_space(void) {
   if (mmap((void*)begin, end - begin, PROT_NONE, flags, -1, 0) == MAP_FAILED) exit(77);
 }
 
+// The two rows rightly broadcast from different roots. Then each of four PEs waits in a team that its partner skips.
+static int cross_teams(int me) {
+  static long copy;
+  shmem_team_t row, column;
+  shmem_team_split_2d(SHMEM_TEAM_WORLD, 2, NULL, 0, &row, NULL, 0, &column);
+  shmem_long_broadcast(row, &copy, &word, 1, me / 2);
+  return shmem_team_sync(me == 0 || me == 3 ? row : column);
+}
+
 int main(int argc, char** argv) {
   const char* const how = argc > 1 ? argv[1] : "";
 #define IS(name) (strcmp(how, name) == 0)
@@ -27,6 +36,7 @@ int main(int argc, char** argv) {
   if (IS("crowded")) crowd_address_space();
   shmem_init();
   const int me = shmem_my_pe();
+  if (IS("crossed_teams")) return cross_teams(me);
   long on_stack = 0, *block = shmem_align(4096, sizeof *block);
   shmem_long_p(block, 40 + me, 1 - me);
   shmem_barrier_all();

@@ -58,13 +58,14 @@ bool waits_to_send(const Snapshot& snapshot) {
 }  // namespace
 
 std::string describe_mismatched_collectives(const Snapshots& snapshots) {
-  using Point = std::pair<std::uint64_t, std::uint64_t>;  // sequence number and context
+  using Point = std::tuple<std::uint64_t, std::uint64_t, int>;  // sequence number, context and leader
   std::map<Point, std::map<std::uint64_t, Callers>> points;
   for (const auto& [rank, snapshot] : snapshots) {
     for (const PastCollective& call : snapshot.collectives) {
-      Callers& callers = points[{call.sequence, call.context}][call.signature];
+      Callers& callers = points[{call.sequence, call.context, call.leader}][call.signature];
       callers.call = &call;
-      callers.ranks.push_back(rank);
+      // Each of a rank's waiting threads lists the same calls.
+      if (callers.ranks.empty() || callers.ranks.back() != rank) callers.ranks.push_back(rank);
     }
   }
   for (const auto& [point, by_signature] : points) {

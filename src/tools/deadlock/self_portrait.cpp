@@ -1,5 +1,6 @@
 #include "tools/deadlock/self_portrait.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include "base/call.hpp"
@@ -78,6 +79,7 @@ Count count_program_threads() {
 }  // namespace
 
 void add_collectives(const Comm& comm, std::vector<PastCollective>& collectives) {
+  const int leader = std::max(rank_in_job(comm.group->peer(0)), rank_in_job(comm.peers->peer(0)));
   for (const coll::RecordedCall& call : coll::recent_calls(comm)) {
     const coll::Signature& signature = call.signature;
     // The two groups of an intercommunicator name one root in different ways.
@@ -86,7 +88,8 @@ void add_collectives(const Comm& comm, std::vector<PastCollective>& collectives)
     if (signature.form == coll::Form::internal && call.function) text = call.function;
     const std::uint64_t code = std::uint64_t{static_cast<std::uint32_t>(root)} << 16 |
                                static_cast<unsigned>(signature.kind) << 8 | static_cast<unsigned>(signature.form);
-    collectives.push_back({comm.context.bits(), printable(describe(comm)), call.sequence, code, std::move(text)});
+    collectives.push_back(
+        {comm.context.bits(), leader, printable(describe(comm)), call.sequence, code, std::move(text)});
   }
 }
 

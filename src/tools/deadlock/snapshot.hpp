@@ -74,12 +74,15 @@ struct Unreceived {
 
 struct PastCollective {
   std::uint64_t context = 0;
+  int leader = 0;  // tells apart communicators with no common member, which may have one context
   std::string comm;
   std::uint64_t sequence = 0;
   std::uint64_t signature = 0;  // equal on ranks whose calls match
   std::string call;             // such as "MPI_Bcast with root 2"
 
-  static auto fields(auto& self) { return std::tie(self.context, self.comm, self.sequence, self.signature, self.call); }
+  static auto fields(auto& self) {
+    return std::tie(self.context, self.leader, self.comm, self.sequence, self.signature, self.call);
+  }
 };
 
 struct Snapshot {
