@@ -30,8 +30,9 @@ std::string output_path(std::string_view setting_name) {
     path.insert(dot != std::string::npos && dot > path.rfind('/') ? dot : path.size(),
                 fmt::format("-{:08x}", static_cast<std::uint32_t>(job.id)));
   }
+  const std::string folder = fmt::format("{}/", os::directory_name(path));  // the root's name is empty
   if (job.rank == 0 && access(path.c_str(), W_OK) != 0 &&
-      (errno != ENOENT || access(std::string{os::directory_name(path)}.c_str(), W_OK | X_OK) != 0)) {
+      (errno != ENOENT || access(folder.c_str(), W_OK | X_OK) != 0)) {
     fail_with_errno(fmt::format("write {}, which {} names", path, setting_name));
   }
   return path;
