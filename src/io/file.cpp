@@ -4,7 +4,6 @@
 #include <fcntl.h>
 
 #include <bit>
-#include <cstdlib>
 
 #include "base/constants.hpp"
 #include "base/text.hpp"
@@ -12,6 +11,7 @@
 #include "comm/create.hpp"
 #include "engine/wait.hpp"
 #include "io/outcome.hpp"
+#include "os/files.hpp"
 
 namespace tutti {
 namespace {
@@ -39,12 +39,6 @@ int permissions_in(const Hints& hints) {
   const std::string text{trim(hints.get("file_perm").value_or(""))};
   const bool is_octal = !text.empty() && text.size() <= 4 && text.find_first_not_of("01234567") == std::string::npos;
   return is_octal ? std::stoi(text, nullptr, 8) : 0666;
-}
-
-// The program may change its directory before it closes the file.
-std::string absolute(const std::string& path) {
-  const std::unique_ptr<char, decltype(&std::free)> directory{::getcwd(nullptr, 0), std::free};
-  return path.starts_with('/') || !directory ? path : directory.get() + ("/" + path);
 }
 
 }  // namespace
@@ -78,18 +72,22 @@ void File::open_storage(const std::string& path, int permissions) {
   int creation = mode_ & mpi::kModeCreate ? O_CREAT : 0;
   if (creation && (mode_ & mpi::kModeExcl)) creation |= O_EXCL;
   on_every_rank(*comm_, [&] {
-    if (comm_->rank == 0) storage_.open(path, flags | creation, permissions);
+    if (comm_->rank != 0) return;
+    // The program may change its directory before it closes the file.
+    if (mode_ & mpi::kModeDeleteOnClose) {
+      path_to_delete_ = path.starts_with('/') ? path : os::join_path(os::current_directory(), path);
+    }
+    storage_.open(path, flags | creation, permissions);
   });
   on_every_rank(*comm_, [&] {
     if (comm_->rank != 0) storage_.open(path, flags, 0);
   });
-  if (mode_ & mpi::kModeDeleteOnClose) path_to_delete_ = absolute(path);
 }
 
 void File::close() {
   if (split) std::exchange(split, {})->request->abandon();
   wait_for_operations();
-  const bool deletes = !path_to_delete_.empty();
+  const bool deletes = (mode_ & mpi::kModeDeleteOnClose) != 0;
   io::Outcome outcome;
   outcome.attempt([&] {
     on_every_rank(*comm_, [&] {

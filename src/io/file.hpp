@@ -74,7 +74,7 @@ class File : public Object<File> {
   Ref<Comm> comm_;
   int mode_ = 0;
   io::Storage storage_;
-  std::string path_to_delete_;
+  std::string path_to_delete_;  // at rank 0
   bool always_locks_ = false;
   std::atomic<bool> atomic_{false};
   std::atomic<int> operations_{0};
