@@ -17,8 +17,7 @@ void end_with_error() {
   } catch (const std::exception& error) {
     detail = fmt::format("The system refused a resource: {}.", error.what());
   }
-  const std::string line = os::source_line(current_call->caller);
-  report(fmt::format("{}{}{} failed", current_call->name, line.empty() ? "" : " at ", line), detail);
+  report(fmt::format("{} at {} failed", current_call->name, os::source_line(current_call->caller)), detail);
   comm::end_job(1);
 }
 
