@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "random.h"
+#include "registry.h"
 
 #ifndef TEST_THREAD_LEVEL
 #define TEST_THREAD_LEVEL MPI_THREAD_SINGLE
@@ -16,19 +17,6 @@
 
 static int world_rank, world_size;
 static const char* running_test = "start-up";
-static struct {
-  const char* name;
-  void (*run)(void);
-} tests[256];
-static int test_count;
-
-#define TEST(rule)                                            \
-  static void rule(void);                                     \
-  __attribute__((constructor)) static void add_##rule(void) { \
-    tests[test_count].name = #rule;                           \
-    tests[test_count++].run = rule;                           \
-  }                                                           \
-  static void rule(void)
 
 static inline void check_equal(long long found, long long expected, const char* text, const char* file, int line) {
   if (found == expected) return;

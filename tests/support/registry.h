@@ -1,0 +1,16 @@
+// TEST(name) { ... } defines a function and lists it in `tests`, in the order written.
+#pragma once
+
+static struct {
+  const char* name;
+  void (*run)(void);
+} tests[256];
+static int test_count;
+
+#define TEST(rule)                                            \
+  static void rule(void);                                     \
+  __attribute__((constructor)) static void add_##rule(void) { \
+    tests[test_count].name = #rule;                           \
+    tests[test_count++].run = rule;                           \
+  }                                                           \
+  static void rule(void)
