@@ -121,7 +121,7 @@ Routine set_up_board(Collective& call) {
   const Vectors votes{vote, &all_joined, &all_joined};
   co_await messages::reduce(team, votes, kEveryRank);
   if (all_joined != std::byte{}) {
-    call.state.board = std::move(board);
+    call.series.board = std::move(board);
   } else if (team.rank == 0) {
     engine::host().memory().release(region);
   }

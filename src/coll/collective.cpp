@@ -11,11 +11,6 @@
 namespace tutti::coll {
 namespace {
 
-// Persistent calls may be started in any order, so they cannot take turns.
-bool can_use_board(const Signature& signature) {
-  return signature.kind <= kLastKindOnBoard && signature.form != Form::persistent;
-}
-
 Routine then_set_up_board(Collective& call, Routine routine) {
   co_await routine;
   co_await set_up_board(call);
@@ -24,23 +19,18 @@ Routine then_set_up_board(Collective& call, Routine routine) {
 }  // namespace
 
 Collective::Collective(Comm& communicator, Signature called)
-    : comm{communicator}, state{State::of(communicator)}, signature{called} {
-  std::uint64_t sequence = state.history.add(signature);
-  if (signature.form == Form::persistent) sequence = state.persistent_calls++;
-  tag_ = Tag::of(signature.kind, signature.form, signature.root == kRoot ? comm.rank : signature.root, sequence);
-  if (state.calls_until_board && can_use_board(signature)) take_turn();
+    : comm{communicator}, state{State::of(communicator)}, series{state.series_of(called.form)}, signature{called} {
+  state.history.add(signature);
+  tag_ = Tag::of(signature.kind, signature.form, signature.root == kRoot ? comm.rank : signature.root, series.calls++);
+  if (series.calls_until_board && signature.kind <= kLastKindOnBoard) take_turn();
 }
 
 void Collective::take_turn() {
-  const std::int64_t calls_left = (*state.calls_until_board)--;
+  const std::int64_t calls_left = (*series.calls_until_board)--;
   if (calls_left > 0) return;
   sets_up_board_ = calls_left == 0;
   has_turn_ = true;
-  turn_ = state.turns_taken++;
-}
-
-void Collective::wait_for_earlier_calls() {
-  engine::wait_until([this] { return is_its_turn(); }, {.need = need_of_member(kAnySource)});
+  turn_ = series.turns_taken++;
 }
 
 Collective::Pause Collective::until(const Flag& flag) {
@@ -98,7 +88,7 @@ void Collective::wait_to_end() {
 void Collective::end() {
   routine_ = {};
   arena_.rewind({});
-  if (std::exchange(has_turn_, false)) state.turns_ended.store(turn_ + 1, std::memory_order_release);
+  if (std::exchange(has_turn_, false)) series.turns_ended.store(turn_ + 1, std::memory_order_release);
 }
 
 void Collective::list_needs(std::vector<Need>& needs) const {

@@ -29,7 +29,7 @@ struct Flag {
 // rank for ever, but sends empty messages, which fail the ranks that depend on it.
 class Collective {
  public:
-  // Takes the communicator's next sequence number.
+  // Takes the next sequence number of its series.
   Collective(Comm& communicator, Signature called);
   Collective(const Collective&) = delete;
   ~Collective() { end(); }
@@ -90,8 +90,6 @@ class Collective {
   // Blocks until the routine has ended, and throws the call's error.
   template <class Body>
   void run(const Body& body) {
-    if (!is_its_turn()) [[unlikely]]
-      wait_for_earlier_calls();
     may_block_ = true;
     begin(body);
     wait_to_end();
@@ -101,13 +99,13 @@ class Collective {
   // A persistent call is then `reset`.
   bool is_its_turn() const {
     // On a revoked communicator a call only fails, which needs no turn.
-    return !has_turn_ || state.turns_ended.load(std::memory_order_acquire) == turn_ || comm.revoked;
+    return !has_turn_ || series.turns_ended.load(std::memory_order_acquire) == turn_ || comm.revoked;
   }
   template <class Body>
   void begin(const Body& body) {
     if (comm.revoked.load(std::memory_order_relaxed)) [[unlikely]]
       return note_revocation();
-    if (has_turn_) board_ = state.board.get();
+    if (has_turn_) board_ = series.board.get();
     try {
       enter(body(*this));
     } catch (...) {
@@ -122,6 +120,7 @@ class Collective {
 
   Comm& comm;
   State& state;
+  Series& series;
   const Signature signature;
 
  private:
@@ -132,7 +131,6 @@ class Collective {
   };
 
   void take_turn();
-  void wait_for_earlier_calls();
   void enter(Routine routine);
   void resume();
   void wait_to_end();

@@ -50,7 +50,10 @@ State::~State() = default;
 void State::add_to(Comm& comm) {
   static const std::int64_t calls_before_board = setting("TUTTI_SHARED_COLLECTIVES_AFTER").number();
   auto state = std::make_unique<State>(find_placement(*comm.group));
-  if (may_have_board(comm, state->placement)) state->calls_until_board = calls_before_board;
+  if (may_have_board(comm, state->placement)) {
+    state->blocking.calls_until_board = calls_before_board;
+    state->nonblocking.calls_until_board = calls_before_board;
+  }
   comm.collectives = std::move(state);
 }
 

@@ -19,13 +19,12 @@ class Board;
 // writer at a time; the fields are atomic for the tools, which read from any thread.
 class History {
  public:
-  std::uint64_t add(const Signature& signature) {
+  void add(const Signature& signature) {
     const std::uint64_t sequence = count_.load(std::memory_order_relaxed);
     Entry& entry = entries_[sequence % entries_.size()];
     entry.signature.store(signature, std::memory_order_relaxed);
     entry.function.store(current_call ? current_call->name : nullptr, std::memory_order_relaxed);
     count_.store(sequence + 1, std::memory_order_release);
-    return sequence;
   }
 
   std::vector<RecordedCall> recent() const;
@@ -40,6 +39,19 @@ class History {
   std::array<Entry, 8> entries_{};
 };
 
+// A communicator's calls of one form. Each form is numbered apart: a persistent call can outlive any number of others,
+// whose tags wrap round, and MPICH lets ranks disagree on whether a nonblocking call comes before a blocking one.
+struct Series {
+  std::uint64_t calls = 0;
+  // A board costs system calls and memory, so only a series that goes on gets one.
+  // This counts down the calls that could use it, and is empty if there will be none.
+  std::optional<std::int64_t> calls_until_board;
+  std::unique_ptr<Board> board;
+  // Calls use the board in the order in which they were started.
+  std::uint32_t turns_taken = 0;
+  std::atomic<std::uint32_t> turns_ended{};
+};
+
 struct State final : Extension {
   explicit State(Placement where);
   ~State() override;
@@ -50,18 +62,16 @@ struct State final : Extension {
     return static_cast<State&>(*comm.collectives);
   }
 
-  History history;
-  // Persistent calls are numbered apart: they can outlive any number of others, whose tags wrap round.
-  std::uint64_t persistent_calls = 0;
-  const Placement placement;  // of the own group
+  Series& series_of(Form form) {
+    if (form == Form::nonblocking) return nonblocking;
+    return form == Form::persistent ? persistent : blocking;
+  }
 
-  // A board costs system calls and memory, so only a communicator that keeps being used gets one.
-  // This counts down the calls that could use it, and is empty if there will be none.
-  std::optional<std::int64_t> calls_until_board;
-  std::unique_ptr<Board> board;
-  // Calls use the board in the order in which they were started.
-  std::uint32_t turns_taken = 0;
-  std::atomic<std::uint32_t> turns_ended{};
+  History history;
+  const Placement placement;  // of the own group
+  Series blocking;
+  Series nonblocking;
+  Series persistent;  // gets no board: these may be started in any order, so they cannot take turns
 
  private:
   static void add_to(Comm& comm);

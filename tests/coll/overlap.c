@@ -27,6 +27,22 @@ TEST(many_started_collectives_may_be_awaited_in_any_order) {
   }
 }
 
+// The standard forbids this, but MPICH lets it pass, and mpi4py's stand-in for MPIX_Comm_iagree relies on that.
+TEST(a_nonblocking_collective_may_start_on_either_side_of_a_blocking_one) {
+  MPI_Comm comm;
+  MPI_Comm_dup(WORLD, &comm);
+  for (int round = 0; round < 50; round++) {
+    int sum = -1, is_early = round % world_size == world_rank;
+    MPI_Request request;
+    if (!is_early) MPI_Barrier(comm);
+    MPI_Iallreduce(&world_rank, &sum, 1, MPI_INT, MPI_SUM, comm, &request);
+    if (is_early) MPI_Barrier(comm);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    CHECK_EQ(sum, rank_sum());
+  }
+  MPI_Comm_free(&comm);
+}
+
 TEST(a_collective_advances_while_its_rank_waits_for_a_message) {
   MPI_Request request;
   MPI_Ibarrier(WORLD, &request);
