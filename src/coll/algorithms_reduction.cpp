@@ -1,6 +1,5 @@
 // Reductions and scans. Every method follows coll/tree.hpp, so the bits do not depend on which is chosen.
 #include <algorithm>
-#include <cstring>
 
 #include "coll/algorithms.hpp"
 #include "coll/tree.hpp"
@@ -236,10 +235,11 @@ Routine reduce(Team team, Vectors vectors, int root) {
 }
 
 Routine reduce_scatter(Team team, Vectors vectors, std::span<const Count> bounds) {
-  // In place, results stay in the own block until the others have been read.
-  const bool in_place = vectors.in == vectors.out;
-  std::byte* const result = in_place ? vectors.out + bounds[team.rank] : vectors.out;
   const Count slices = (vectors.size + kLongestSlice - 1) / kLongestSlice;
+  const Count own_size = bounds[team.rank + 1] - bounds[team.rank];
+  // In place, one slice's result would land on the operands of later slices.
+  const bool is_staged = vectors.in == vectors.out && slices > 1;
+  std::byte* const result = is_staged ? team.call.scratch(own_size) : vectors.out;
   const auto offset = [&](int rank, Count slice) {
     return (bounds[rank + 1] - bounds[rank]) / vectors.unit() * slice / slices * vectors.unit();
   };
@@ -251,7 +251,7 @@ Routine reduce_scatter(Team team, Vectors vectors, std::span<const Count> bounds
     co_await reduce_blocks(team, vectors, block_of, result + offset(team.rank, slice));
     team.call.rewind_scratch(mark);
   }
-  if (in_place) std::memmove(vectors.out, result, bounds[team.rank + 1] - bounds[team.rank]);
+  if (is_staged) std::copy_n(result, own_size, vectors.out);
 }
 
 Routine scan(Team team, Vectors vectors, Prefix prefix) {

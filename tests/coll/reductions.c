@@ -105,6 +105,7 @@ static void reduce_scatters(Case c) {
   v = make_operands(total, c.in_place);
   RUN(Reduce_scatter, Ireduce_scatter, v.sent, v.out.memory, counts, v.in.type, op, WORLD);
   check_result(v.out, first, counts[world_rank], world_size);
+  if (c.in_place && counts[world_rank] < total) CHECK_EQ(*at(v.out, total - 1), operand(world_rank, total - 1));
   free_operands(v);
 }
 TEST(reduce_scatter_gives_each_rank_its_part) { for_both_operations(5000, reduce_scatters); }
