@@ -260,6 +260,8 @@ void cancel(Request*& request) {
   if (!request->active) return;
   if (inspect::is_on) inspect::cancelling(*request);
   request->cancel();
+  // Recalling a send to this very process can take two polls, and mpi4py expects the outcome at the next test.
+  engine::progress();
 }
 
 void request_free(Request*& request) {

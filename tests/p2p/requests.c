@@ -15,6 +15,19 @@ static int was_cancelled(MPI_Request* request) {
   return cancelled;
 }
 
+// It comes first, so that the change from the inbox to a ring falls within it.
+TEST(a_send_to_oneself_is_cancelled_by_the_next_test) {
+  if (world_size > 1) return;  // a waiting rank may wake the helper thread, which would take some of the steps
+  for (int round = 0; round < 200; round++) {
+    MPI_Request request;
+    int done = 0;
+    MPI_Issend(&round, 1, MPI_INT, 0, 8, SELF, &request);
+    MPI_Cancel(&request);
+    MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+    CHECK(done);
+  }
+}
+
 TEST(any_and_some_report_exactly_the_finished_requests) {
   int values[3] = {0}, one = 1, index = 0, flag = 1, count = 0, indices[4];
   MPI_Request requests[4] = {MPI_REQUEST_NULL};
