@@ -1,8 +1,8 @@
 #include "base/text.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
+#include <locale>
 #include <numeric>
 #include <utility>
 
@@ -32,7 +32,7 @@ std::string_view trim(std::string_view text) {
 
 std::string lower_case(std::string_view text) {
   std::string result{text};
-  for (char& letter : result) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  for (char& letter : result) letter = std::tolower(letter, std::locale::classic());
   return result;
 }
 
@@ -47,8 +47,9 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 }
 
 std::string shell_quote(std::string_view word) {
-  const auto is_plain = [](unsigned char letter) {
-    return std::isalnum(letter) || std::string_view{"_-+=/.,:@%"}.find(letter) != std::string_view::npos;
+  const auto is_plain = [](char letter) {
+    return std::isalnum(letter, std::locale::classic()) ||
+           std::string_view{"_-+=/.,:@%"}.find(letter) != std::string_view::npos;
   };
   if (!word.empty() && std::all_of(word.begin(), word.end(), is_plain)) return std::string{word};
   std::string quoted = "'";
