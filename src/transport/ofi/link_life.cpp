@@ -1,5 +1,7 @@
 #include <rdma/fi_errno.h>
 
+#include <algorithm>
+
 #include "transport/dialect.hpp"
 #include "transport/ofi/link.hpp"
 
@@ -155,7 +157,8 @@ void OfiLink::tick_call() {
 void OfiLink::tick_silence() {
   const Patience& patience = board_.site.patience;
   ++silent_ticks_;
-  if (is_excused() && transfers_.empty()) {
+  const auto is_awaited = [](const Transfer& transfer) { return transfer.completion != nullptr; };
+  if (is_excused() && std::none_of(transfers_.begin(), transfers_.end(), is_awaited)) {
     ++parting_ticks_;
     // A provider that connects on demand would go on calling a process that has exited.
     if (silent_ticks_ > patience.grace) owes_question_ = false;
