@@ -6,6 +6,7 @@
 #include "engine/generalized.hpp"
 #include "engine/wait.hpp"
 #include "p2p/losses.hpp"
+#include "p2p/station.hpp"
 
 namespace tutti::api {
 namespace {
@@ -14,8 +15,15 @@ using Requests = std::span<Request* const>;
 
 bool is_active(const Request* request) { return request && request->active; }
 bool has_outcome(const Request& request) { return request.is_done() || p2p::is_interrupted(request); }
-bool is_pending(const Request* request) { return is_active(request) && !has_outcome(*request); }
+bool is_pending(const Request* request) {
+  return request && !request->is_done() && request->active && !p2p::is_interrupted(*request);
+}
 bool is_finished(const Request* request) { return is_active(request) && has_outcome(*request); }
+
+bool is_plain_success(const Request* request) {
+  return request && request->is_transfer && !request->persistent && request->is_done() &&
+         request->status.error == ErrorClass::success && !request->companion && !inspect::is_on;
+}
 
 // Reads the outcomes of one call's requests, and fails with the first error among them.
 class Outcomes {
@@ -42,12 +50,30 @@ class Outcomes {
   }
 
   // Also makes the request inactive, or frees it.
-  void take(Request*& request, Status* status) {
+  [[gnu::always_inline]] void take(Request*& request, Status* status) {
     if (request == &finished_request()) {
       request = nullptr;
       if (status) *status = {};
-      return;
+    } else if (is_plain_success(request)) [[likely]] {
+      if (status) *status = request->status;
+      p2p::recycle(static_cast<p2p::Transfer&>(*std::exchange(request, nullptr)));
+    } else {
+      take_slowly(request, status);
     }
+  }
+
+  void raise_alone() const {
+    if (first_) [[unlikely]]
+      throw Error{*first_};
+  }
+
+  [[gnu::noinline]] void raise_in_statuses() const {
+    if (first_) [[unlikely]]
+      throw Error{ErrorClass::in_status, first_->detail};
+  }
+
+ private:
+  [[gnu::noinline]] void take_slowly(Request*& request, Status* status) {
     if (!read(request, status)) return;
     if (request->persistent) {
       request->active = false;
@@ -61,17 +87,6 @@ class Outcomes {
     }
   }
 
-  void raise_alone() const {
-    if (first_) [[unlikely]]
-      throw Error{*first_};
-  }
-
-  void raise_in_statuses() const {
-    if (first_) [[unlikely]]
-      throw Error{ErrorClass::in_status, first_->detail};
-  }
-
- private:
   [[gnu::cold]] void note_failure(const Request& request) {
     note(request, {request.status.error, request.explain_error()});
   }
@@ -108,7 +123,7 @@ void collect_one(Slot& request, Status* status) {
 }
 
 template <class Slot>
-void collect_all(std::span<Slot> requests, std::span<Status> statuses) {
+[[gnu::flatten]] void collect_all(std::span<Slot> requests, std::span<Status> statuses) {
   Outcomes outcomes;
   for (std::size_t i = 0; i < requests.size(); ++i) collect(outcomes, requests[i], status_at(statuses, i));
   outcomes.raise_in_statuses();
@@ -157,12 +172,12 @@ bool poll_for(bool (*is_ready)(Requests), Requests requests) {
   return is_ready(requests);
 }
 
-void wait_for_all(Requests requests) {
+[[gnu::flatten]] void wait_for_all(Requests requests) {
   engine::flush_held_frames();
-  std::size_t ready = 0;
+  auto unseen = requests.begin();
   const auto all_ready = [&] {
-    while (ready < requests.size() && !is_pending(requests[ready])) ++ready;
-    return ready == requests.size();
+    unseen = std::find_if(unseen, requests.end(), [](const Request* request) { return is_pending(request); });
+    return unseen == requests.end();
   };
   engine::wait_until(all_ready, {.requests = requests});
 }

@@ -2,9 +2,9 @@
 
 #include <new>
 
-#include "bootstrap/bootstrap.hpp"
 #include "coll/board.hpp"
 #include "engine/wait.hpp"
+#include "engine/yielding.hpp"
 #include "object/comm_details.hpp"
 #include "p2p/p2p.hpp"
 
@@ -39,7 +39,7 @@ Collective::Pause Collective::until(const Flag& flag) {
     return {*this, false};
   }
   // Ranks that keep pace raise their flags within the time that a cache line takes, and a poll would only add to it.
-  static const int looks = bootstrap::job().crowded ? 0 : 256;
+  const int looks = engine::may_spin() ? 256 : 0;
   for (int look = 0; look < looks; ++look) {
     if (flag.is_raised()) return {*this, true};
   }

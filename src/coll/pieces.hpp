@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 
 #include "coll/board.hpp"
 #include "os/copy.hpp"
@@ -35,13 +34,14 @@ struct Cut {
     const auto bytes = static_cast<std::size_t>(length(piece));
     if (bytes == 0) return;
     if (!from.is_contiguous()) return pack(from, offset(piece), {to, bytes});
-    // Asking early for a note's line would only let its reader take it back before the stamp is written.
-    if (bytes > sizeof(Board::Note::contents)) return os::copy_to_shared(to, from.data + offset(piece), bytes);
-    std::memcpy(to, from.data + offset(piece), bytes);
+    os::copy_to_shared(to, from.data + offset(piece), bytes, length(piece + 1));
   }
   void unpack_piece(const std::byte* from, Count piece, const Buffer& to) const {
     const Count fitting = std::min(length(piece), to.size - offset(piece));
-    if (fitting > 0) unpack({from, static_cast<std::size_t>(fitting)}, to, offset(piece));
+    if (fitting <= 0) return;
+    if (!to.is_contiguous()) return unpack({from, static_cast<std::size_t>(fitting)}, to, offset(piece));
+    os::copy_from_shared(to.data + offset(piece), from, fitting,
+                         std::min(length(piece + 1), to.size - offset(piece) - fitting));
   }
 };
 

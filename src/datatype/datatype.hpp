@@ -32,6 +32,8 @@ class Datatype : public Object<Datatype> {
 
   // Whether `count` elements are one run of bytes, in packing order.
   bool is_contiguous(Count count) const { return dense_ || (count <= 1 && one_run_); }
+  // Whether any number of them are.
+  bool is_dense() const { return dense_; }
 
   // The one predefined type that this is made of (itself, if predefined); null if it mixes several.
   const Datatype* element() const { return element_; }

@@ -22,21 +22,24 @@ class BiasedLock {
   void unlock() {
     if (held_slowly_) [[unlikely]]
       return unlock_slowly();
-    owner_inside_.store(false, std::memory_order_release);
+    leave_as_owner();
   }
 
- private:
-  static const void* this_thread() { return __builtin_thread_pointer(); }
-
+  // The cheap way alone. False if this thread is not the owner, or another wants the lock.
   bool enter_as_owner() {
-    if (favoured_.load(std::memory_order_relaxed) != this_thread()) return false;
+    if (favoured_.load(std::memory_order_relaxed) != this_thread()) [[unlikely]]
+      return false;
     owner_inside_.store(true, std::memory_order_relaxed);
     std::atomic_signal_fence(std::memory_order_seq_cst);  // a visitor's remote barrier makes this a fence
     if (favoured_.load(std::memory_order_acquire) == this_thread()) [[likely]]
       return true;
-    owner_inside_.store(false, std::memory_order_release);
+    leave_as_owner();
     return false;
   }
+  void leave_as_owner() { owner_inside_.store(false, std::memory_order_release); }
+
+ private:
+  static const void* this_thread() { return __builtin_thread_pointer(); }
 
   bool take();
   void lock_slowly();

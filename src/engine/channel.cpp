@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <utility>
 
 #include "engine/lane.hpp"
@@ -25,6 +26,14 @@ class Collector final : public Completion {
   std::function<void(Bytes)> use_;
 };
 
+// The receiver can start after the first frame, but each costs both sides some work.
+std::size_t frame_size_for(const transport::Link::Traits& traits, Count message_size) {
+  constexpr std::size_t kFewFrames = 4;
+  if (traits.least_cut == 0) return traits.max_frame;
+  return std::clamp(std::bit_floor(static_cast<std::size_t>(message_size) / kFewFrames), traits.least_cut,
+                    traits.max_frame);
+}
+
 }  // namespace
 
 bool Arrival::land_slowly(const Buffer& to, Completion& completion) {
@@ -44,8 +53,7 @@ void Arrival::collect(std::function<void(Bytes)> use) {
 Sent Channel::send_slowly(const Header& header, Bytes prefix, const Buffer& body, Completion* completion) {
   if (!link_ && !lost_) lane_.connect(*this);
   if (lost_) return Sent::failed;
-  ++traffic.messages_sent;
-  traffic.bytes_sent += body.size;
+  count_sent(body.size);
 
   Outgoing message{.header = header, .body = body, .completion = completion};
   if (link_ && backlog_.empty()) {
@@ -67,7 +75,7 @@ Sent Channel::send_slowly(const Header& header, Bytes prefix, const Buffer& body
 // Sends as much of the message as the link takes.
 Sent Channel::push(Outgoing& message, Bytes prefix) {
   const Buffer& body = message.body;
-  const std::size_t max_frame = link_->traits.max_frame;
+  const std::size_t max_frame = frame_size_for(link_->traits, body.size);
   const bool streams = link_->traits.streams && body.is_contiguous() && message.completion;
 
   if (message.offset < 0) {
@@ -146,8 +154,11 @@ void Channel::place(Bytes bytes) {
   const Buffer& to = landing_.to;
   const auto size = static_cast<Count>(bytes.size());
   const Count fitting = std::min(size, to.size - landing_.offset);
-  if (fitting > 0 && !(to.is_contiguous() && bytes.data() == to.data + landing_.offset)) {
+  if (fitting > 0 && !to.is_contiguous()) {
     unpack(bytes.first(fitting), to, landing_.offset);
+  } else if (fitting > 0 && bytes.data() != to.data + landing_.offset) {
+    const Count following = std::min(landing_.size, to.size) - landing_.offset - fitting;
+    os::copy_from_shared(to.data + landing_.offset, bytes.data(), fitting, std::max<Count>(following, 0));
   }
   landing_.offset += size;
 }
@@ -163,7 +174,9 @@ void Channel::attach(transport::Link* link) {
   update_direct_limit();
 }
 
-void Channel::update_direct_limit() { direct_limit_ = link_ && backlog_.empty() ? link_->traits.max_frame + 1 : 0; }
+void Channel::update_direct_limit() {
+  direct_limit_ = link_ && backlog_.empty() ? frame_size_for(link_->traits, 0) + 1 : 0;
+}
 
 void Channel::lose() {
   lost_ = true;

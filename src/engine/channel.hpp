@@ -29,22 +29,19 @@ class Channel final : private Completion {
       return false;
     if (link_->send(header, {prefix, body, 0, length}) != Sent::done) [[unlikely]]
       return false;
-    ++traffic.messages_sent;
-    traffic.bytes_sent += body.size;
+    count_sent(body.size);
     return true;
   }
 
-  // The same, inline for a body that fits a ring's slot.
-  [[gnu::always_inline]] bool try_send(const Header& header, const Buffer& body) {
-    const auto length = static_cast<std::size_t>(body.size);
-    const bool fits_slot = length <= sizeof(transport::shm::Slot::payload) && body.is_contiguous();
-    if (!fits_slot || direct_limit_ == 0 || !link_->ring_to_peer ||
-        !link_->ring_to_peer->try_write_short(header, {body.data, length})) [[unlikely]] {
-      return try_send(Header{header}, {}, body);  // a copy, so that the original can stay in registers
-    }
+  // The ring to the peer, if a short frame may be written to it now.
+  transport::shm::RingWriter* open_ring() const {
+    transport::shm::RingWriter* ring = direct_limit_ != 0 ? link_->ring_to_peer : nullptr;
+    return ring && ring->has_free_slot() ? ring : nullptr;
+  }
+
+  void count_sent(Count bytes) {
     ++traffic.messages_sent;
-    traffic.bytes_sent += body.size;
-    return true;
+    traffic.bytes_sent += bytes;
   }
 
   // Says that we need the peer to act, so that its helper thread is called if we then wait in vain.

@@ -8,6 +8,7 @@
 #include "engine/lane.hpp"
 #include "engine/threads.hpp"
 #include "engine/wait.hpp"
+#include "engine/yielding.hpp"
 #include "os/barrier.hpp"
 #include "transport/network.hpp"
 #include "transport/shm/shm.hpp"
@@ -65,6 +66,7 @@ void start() {
     own_waiting_hint = &engine->host->self().is_waiting;
     engine->transports.push_back(transport::shm::make_transport(*engine->host, shares_memory));
   }
+  if (job.crowded) plan_turns(*engine->host);
   add_lane(0);
   const bool needs_network = job.host_count > 1 || (!shares_memory && job.size > 1) || transport::is_named("ofi");
   if (needs_network) bootstrap::client().publish_address(add_networks());

@@ -43,6 +43,14 @@ std::vector<PeerId> lost_peers() {
 
 LossRegistration::LossRegistration(void (*observer)(Lane&, PeerId)) { observers->push_back(observer); }
 
+std::vector<PeerId> losses_in(const Comm& comm) {
+  std::vector<PeerId> lost = lost_peers();
+  std::erase_if(lost, [&](PeerId peer) {
+    return comm.group->rank_of(peer) == kUndefined && comm.peers->rank_of(peer) == kUndefined;
+  });
+  return lost;
+}
+
 void announce_loss(Lane& lane, PeerId peer) {
   for (const auto observer : *observers) observer(lane, peer);
 }

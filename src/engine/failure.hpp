@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "base/types.hpp"
+#include "object/comm.hpp"
 
 namespace tutti::engine {
 
@@ -19,6 +19,8 @@ inline constinit std::atomic<int> lost_peer_count{0};
 bool is_lost(PeerId peer);
 // In the order in which they were lost.
 std::vector<PeerId> lost_peers();
+// Those of them that belong to either of the communicator's groups.
+std::vector<PeerId> losses_in(const Comm& comm);
 
 // Define one at namespace scope to hear of each loss, once per lane and under its lock.
 struct LossRegistration {

@@ -21,6 +21,8 @@ class alignas(kCacheLine) Lane final : private transport::Sink {
   void lock() { lock_.lock(); }
   bool try_lock() { return lock_.try_lock(); }
   void unlock() { lock_.unlock(); }
+  bool enter_as_owner() { return lock_.enter_as_owner(); }
+  void leave_as_owner() { lock_.leave_as_owner(); }
 
   // Connects on first use. A channel lives as long as the process.
   Channel& channel(PeerId peer) {

@@ -64,7 +64,7 @@ class Arrival {
   bool land(const Buffer& to, Completion& completion) {
     if (!is_whole() || !to.is_contiguous() || size_ > to.size) [[unlikely]]
       return land_slowly(to, completion);
-    transport::copy_bytes(to.data, here_.data(), here_.size());
+    transport::copy_from_frame(to.data, here_);
     return true;
   }
 

@@ -79,6 +79,7 @@ class Request : public Object<Request> {
   std::unique_ptr<RequestCompanion> companion;
   bool persistent = false;
   bool active = true;
+  bool is_transfer = false;  // lets the completion calls skip their virtual calls for the commonest kind
 
  protected:
   Request() = default;

@@ -8,6 +8,7 @@
 #include "engine/lane.hpp"
 #include "engine/peers.hpp"
 #include "engine/threads.hpp"
+#include "engine/yielding.hpp"
 #include "os/barrier.hpp"
 
 namespace tutti::engine {
@@ -18,16 +19,13 @@ using os::kMillisecond;
 using os::Nanoseconds;
 using transport::shm::Doorbell;
 
-// Empty polls before the first yield, while no other task wants this core.
-constexpr std::uint32_t kSpins = 1024;
-// A yield that takes this long has run another task.
-constexpr Nanoseconds kContextSwitch = 2 * kMicrosecond;
 // Waking takes tens of microseconds, so a wait this long can afford to sleep.
 constexpr Nanoseconds kSleepAfter = 2 * kMillisecond;
-constexpr Nanoseconds kNudgeAfter = 200 * kMicrosecond;
+// Later polls leave the core to its other hardware thread in between.
+constexpr std::uint32_t kEagerPolls = 16;
 constexpr std::uint32_t kPollsPerRound = 32;
 
-bool crowded = false;
+bool host_is_crowded = false;
 bool has_barriers = false;
 
 struct ThreadState {
@@ -51,14 +49,8 @@ inline bool poll_lane(Lane& lane) {
   return worked;
 }
 
-// Returns the time afterwards.
-Nanoseconds yield() {
-  const Nanoseconds before = os::now();
-  sched_yield();
-  const Nanoseconds after = os::now();
-  core_is_wanted = crowded && after - before > kContextSwitch;
-  return after;
-}
+// Where ranks take turns, a peer is more likely waiting for a core than computing.
+Nanoseconds nudge_delay() { return host_is_crowded ? 2 * kSleepAfter : 200 * kMicrosecond; }
 
 void nudge_peers() {
   for_each_lane([](Lane& lane) { lane.nudge_peers(); });
@@ -70,8 +62,8 @@ const Comm* comm_of(const Awaited& awaited) {
 
 }  // namespace
 
-void plan_waits(bool host_is_crowded, bool has_remote_barriers) {
-  crowded = host_is_crowded;
+void plan_waits(bool crowded, bool has_remote_barriers) {
+  host_is_crowded = crowded;
   has_barriers = has_remote_barriers;
   // A remote barrier interrupts every running rank, which is too dear where ranks sleep often.
   Doorbell::wakers_fence = crowded || !has_barriers;
@@ -95,7 +87,9 @@ void progress_politely() {
   constexpr std::uint32_t kTestsPerSharedYield = 16;
   constexpr std::uint32_t kTestsPerNudge = 1024;
   const std::uint32_t tests = ++thread.empty_tests;
-  if (tests % (may_spin() ? kTestsPerYield : kTestsPerSharedYield) == 0) yield();
+  if (tests % (may_spin() ? kTestsPerYield : kTestsPerSharedYield) != 0) return;
+  const Nanoseconds now = os::now();
+  if (host_is_crowded || !yields_are_dear(now)) yield(now);
   if (tests % kTestsPerNudge == 0) nudge_peers();
 }
 
@@ -119,20 +113,28 @@ inline bool Waiter::poll() {
 void Waiter::idle() {
   if (ticket_ != 0) [[unlikely]]
     return sleep();
-  if (++empty_polls_ < kSpins && may_spin()) [[likely]]
+  const std::uint32_t spins = spins_before_yield;
+  if (++empty_polls_ < spins) [[likely]] {
+    if (empty_polls_ > kEagerPolls) os::relax();
     return;
-  empty_polls_ = kSpins - kPollsPerRound;
+  }
+  empty_polls_ = spins - std::min(spins, kPollsPerRound);
   fail_if_hopeless();
 
-  if (idle_since_ == 0) idle_since_ = os::now();
-  const Nanoseconds waited = yield() - idle_since_;
-  if (!nudged_ && !crowded && waited > kNudgeAfter) {
-    nudged_ = true;
-    nudge_peers();
+  const Nanoseconds now = os::now();
+  if (idle_since_ == 0) idle_since_ = now;
+  if (now - idle_since_ < kSleepAfter && !yields_are_dear(now)) {
+    yield(now);
+    return nudge_if_due(now - idle_since_);
   }
-  if (waited < kSleepAfter) return;
   ticket_ = own_doorbell->arm();
   if (!Doorbell::wakers_fence) os::fence_registered_processes();
+}
+
+void Waiter::nudge_if_due(Nanoseconds waited) {
+  if (nudged_ || waited < nudge_delay()) return;
+  nudged_ = true;
+  nudge_peers();
 }
 
 // The doorbell is armed, and since then the condition and a poll have both come up empty.
@@ -140,22 +142,18 @@ void Waiter::idle() {
   const std::uint32_t ticket = std::exchange(ticket_, 0);
   fail_if_hopeless();
   const Nanoseconds waited = os::now() - idle_since_;
-  // Where ranks take turns, a peer is more likely waiting for a core than computing.
-  const bool nudge_due = !crowded || waited > 2 * kSleepAfter;
-  if (!nudged_ && nudge_due) {
-    nudged_ = true;
-    nudge_peers();
-  }
+  nudge_if_due(waited);
 
-  Nanoseconds limit = nudged_ ? kStallPeriod : 2 * kSleepAfter;
+  Nanoseconds limit = nudged_ ? kStallPeriod : nudge_delay();
   // Without remote barriers, a peer that has them does not fence for us, and its ring can be missed.
-  if (awaited_.unannounced || (!has_barriers && !crowded)) limit = std::min(waited / 8, 10 * kMillisecond);
+  if (awaited_.unannounced || (!has_barriers && !host_is_crowded)) limit = std::min(waited / 8, 10 * kMillisecond);
   ++sleeping_threads;
   hand_network_to_watcher();
   own_doorbell->sleep(ticket, limit);
   --sleeping_threads;
 
   const Nanoseconds now = os::now();
+  note_waking(now);
   if (now - std::max(idle_since_, last_stall_) < kStallPeriod) return;
   last_stall_ = now;
   stalled_ = true;
@@ -172,11 +170,8 @@ void Waiter::fail_if_hopeless() const {
   if (!comm) return;
   if (comm->revoked) fail(ErrorClass::revoked, "The communicator has been revoked.");
   if (lost_peer_count.load(std::memory_order_relaxed) == 0) return;
-  for (const PeerId peer : lost_peers()) {
-    if (comm->group->rank_of(peer) != kUndefined || comm->peers->rank_of(peer) != kUndefined) {
-      fail(ErrorClass::proc_failed, "The operation needs {}, which has been lost.", describe(peer));
-    }
-  }
+  const std::vector<PeerId> lost = losses_in(*comm);
+  if (!lost.empty()) fail(ErrorClass::proc_failed, "The operation needs {}, which has been lost.", describe(lost[0]));
 }
 
 }  // namespace tutti::engine

@@ -19,11 +19,7 @@ struct Awaited {
 };
 
 // Chooses how this process waits. Call it before any wait or doorbell.
-void plan_waits(bool host_is_crowded, bool has_remote_barriers);
-
-// Whether this thread's last yield found another rank of a crowded host waiting for its core.
-[[gnu::tls_model("initial-exec")]] inline constinit thread_local bool core_is_wanted = false;
-inline bool may_spin() { return !core_is_wanted; }
+void plan_waits(bool crowded, bool has_remote_barriers);
 
 // Polls every lane and advances its tasks once. True if anything happened. Never call it under a lane's lock.
 bool progress();
@@ -57,6 +53,7 @@ class Waiter {
  private:
   bool poll();
   void idle();
+  void nudge_if_due(os::Nanoseconds waited);
   void sleep();
   void fail_if_hopeless() const;
   void end_stall();

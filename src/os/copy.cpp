@@ -6,21 +6,66 @@
 #include "base/types.hpp"
 
 namespace tutti::os {
+namespace {
 
-// Each line must be taken back from the other core, and asking well ahead overlaps those waits.
-// memcpy's string instructions take about a quarter longer here.
-#ifdef __x86_64__
-[[gnu::target("prfchw")]]
-#endif
-void copy_to_shared(std::byte* to, const std::byte* from, std::size_t size) {
-  constexpr std::size_t kAhead = 16 * kCacheLine;
-  for (std::size_t at = 0; at < std::min(size, kAhead); at += kCacheLine) __builtin_prefetch(to + at, 1);
-  std::size_t at = 0;
-  for (; at + kAhead < size; at += kCacheLine) {
-    __builtin_prefetch(to + at + kAhead, 1);
-    std::memcpy(to + at, from + at, kCacheLine);
+using Bytes16 [[gnu::vector_size(16)]] = char;
+using Bytes32 [[gnu::vector_size(32)]] = char;
+
+// memcpy's string instructions keep fewer lines on their way between cores than plain loads and stores do.
+template <class Register>
+[[gnu::always_inline]] inline void copy_line(std::byte* to, const std::byte* from) {
+#pragma GCC unroll 4
+  for (std::size_t at = 0; at < kCacheLine; at += sizeof(Register)) {
+    Register value;
+    std::memcpy(&value, from + at, sizeof value);
+    std::memcpy(to + at, &value, sizeof value);
   }
-  std::memcpy(to + at, from + at, size - at);
+}
+
+// The hardware's own prefetching stops at each page, and a long stream's pages are seldom in the cache.
+// A reach is how many bytes may be asked for ahead of the copy. The size is at least a line.
+template <class Register>
+[[gnu::always_inline]] inline void copy_lines(std::byte* to, const std::byte* from, std::size_t size,
+                                              std::size_t to_reach, std::size_t from_reach) {
+  constexpr std::size_t kShortStream = 8 << 10;
+  constexpr std::size_t kAhead = 32 * kCacheLine;
+  const std::size_t last = size - kCacheLine;
+  if (std::max(to_reach, from_reach) <= kShortStream) {
+    for (std::size_t at = 0; at < last; at += kCacheLine) copy_line<Register>(to + at, from + at);
+  } else {
+    for (std::size_t at = 0; at < last; at += kCacheLine) {
+      if (at + kAhead < to_reach) ask_to_write(to + at + kAhead);
+      if (at + kAhead < from_reach) __builtin_prefetch(from + at + kAhead);
+      copy_line<Register>(to + at, from + at);
+    }
+  }
+  copy_line<Register>(to + last, from + last);
+}
+
+#ifdef __x86_64__
+[[gnu::target("avx2")]] void copy_lines_with_avx2(std::byte* to, const std::byte* from, std::size_t size,
+                                                  std::size_t to_reach, std::size_t from_reach) {
+  copy_lines<Bytes32>(to, from, size, to_reach, from_reach);
+}
+#endif
+
+[[gnu::always_inline]] inline void copy_piece(std::byte* to, const std::byte* from, std::size_t size,
+                                              std::size_t to_reach, std::size_t from_reach) {
+  if (size < kCacheLine) return static_cast<void>(std::memcpy(to, from, size));
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2")) return copy_lines_with_avx2(to, from, size, to_reach, from_reach);
+#endif
+  copy_lines<Bytes16>(to, from, size, to_reach, from_reach);
+}
+
+}  // namespace
+
+void copy_to_shared(std::byte* to, const std::byte* from, std::size_t size, std::size_t following) {
+  copy_piece(to, from, size, size, size + following);
+}
+
+void copy_from_shared(std::byte* to, const std::byte* from, std::size_t size, std::size_t following) {
+  copy_piece(to, from, size, size + following, 0);
 }
 
 }  // namespace tutti::os

@@ -31,7 +31,7 @@ const engine::HandlerRegistration kCreditHandler{engine::Kind::credit, on_credit
 
 }  // namespace
 
-void settle_credit(engine::Lane& lane, engine::Channel& sender) {
+[[gnu::noinline]] void settle_credit(engine::Lane& lane, engine::Channel& sender) {
   auto& credit = sender.credit;
   const Count repaid = std::min(credit.granted, credit.to_return);
   credit.granted -= repaid;

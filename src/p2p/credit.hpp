@@ -16,9 +16,9 @@ inline bool has_credit(const engine::Channel& to, Count size) {
 
 void settle_credit(engine::Lane& lane, engine::Channel& sender);
 
-// An eager message has been consumed. Most credit goes back with eager messages the other way.
-inline void return_credit(engine::Lane& lane, engine::Channel& sender, Count size) {
-  sender.credit.to_return += charge_for(size);
+// Eager messages of `size` bytes in all have been consumed. Most credit goes back with eager messages the other way.
+inline void return_credit(engine::Lane& lane, engine::Channel& sender, Count size, Count messages = 1) {
+  sender.credit.to_return += size + messages * charge_for(0);
   if (sender.credit.to_return >= kAllowance / 2 || sender.credit.granted != 0) [[unlikely]]
     settle_credit(lane, sender);
 }

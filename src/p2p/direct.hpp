@@ -1,15 +1,45 @@
-// A blocking receive that takes its message straight from the sender's ring, with no request and no matching.
+// Short eager messages, taken straight from their sender's ring and past the lane's dispatch.
 #pragma once
 
 #include "engine/wait.hpp"
+#include "engine/yielding.hpp"
 #include "p2p/eager.hpp"
 
 namespace tutti::p2p {
 
-// Nothing else is polled meanwhile, so this is about the time that a short answer takes.
-inline constexpr int kDirectLooks = 2048;
+// Null if there is none, or if room is due back: a poll does that, which also gives the other senders a regular turn.
+inline transport::shm::QueueReader* ring_from(const engine::Channel& sender) {
+  transport::shm::QueueReader* ring = sender.link() ? sender.link()->ring_from_peer : nullptr;
+  return ring && !ring->owes_room() ? ring : nullptr;
+}
 
-// False if anything is out of the ordinary; then nothing has happened.
+inline bool is_whole_and_plain(const engine::Header& header) {
+  return engine::Kind{header.kind} == engine::Kind::eager && EagerForm{header.detail} == EagerForm::plain &&
+         (header.flags & engine::Header::kPartial) == 0;
+}
+
+// What Lane::on_frame and the eager handler would have noted of such messages.
+struct Intake {
+  void add(const transport::shm::Slot& slot) {
+    ++messages;
+    bytes += slot.size;
+    credit += slot.header.word;
+  }
+
+  void book(engine::Lane& lane, engine::Channel& sender) const {
+    sender.traffic.messages_received += messages;
+    sender.traffic.bytes_received += bytes;
+    sender.credit.spent -= credit;
+    return_credit(lane, sender, bytes, messages);
+  }
+
+  Count messages = 0;
+  Count bytes = 0;
+  Count credit = 0;
+};
+
+// A blocking receive with no request and no matching. False if anything is out of the ordinary; then nothing has
+// happened.
 [[gnu::always_inline]] inline bool try_receive_directly(const Route& from, const Buffer& data, Status* status) {
   const Comm& comm = from.comm;
   if (from.rank < 0 || !data.is_contiguous() || comm.revoked.load(std::memory_order_relaxed) ||
@@ -19,30 +49,23 @@ inline constexpr int kDirectLooks = 2048;
   engine::Lane& lane = engine::lane_of(comm.context);
   const std::lock_guard hold{lane};
   // An earlier receive or message would come first, and queued work should not wait for our spinning.
-  const Station& station = station_of(lane);
-  if (!station.posted.empty() || station.early.size() != 0 || lane.has_backlog() || !lane.tasks.is_empty())
+  Station& station = station_of(lane);
+  const Key wanted = Key::of(comm.context.for_traffic(from.traffic).bits(), from.rank, from.tag);
+  if (!station.posted.empty() || station.early.find(wanted) || lane.has_backlog() || !lane.tasks.is_empty())
     return false;
   engine::Channel* sender = lane.find_channel(comm.peers->peer(from.rank));
-  transport::shm::QueueReader* ring = sender && sender->link() ? sender->link()->ring_from_peer : nullptr;
-  // A poll returns the room, which also gives the other senders a regular turn.
-  if (!ring || ring->owes_room()) return false;
+  transport::shm::QueueReader* ring = sender ? ring_from(*sender) : nullptr;
+  if (!ring) return false;
 
-  const Key wanted = Key::of(comm.context.for_traffic(from.traffic).bits(), from.rank, from.tag);
-  const transport::shm::Slot* slot = ring->peek_repeatedly(engine::may_spin() ? kDirectLooks : 1);
+  const transport::shm::Slot* slot = engine::may_spin() ? ring->peek_for_a_while() : ring->peek();
   if (!slot) return false;
-  const engine::Header& header = slot->header;
-  const Key key{header.first, header.second};
+  const Key key{slot->header.first, slot->header.second};
   const Count size = slot->size;
-  if (engine::Kind{header.kind} != engine::Kind::eager || EagerForm{header.detail} != EagerForm::plain ||
-      (header.flags & engine::Header::kPartial) != 0 || !matches(wanted, key) || size > data.size) {
-    return false;
-  }
-
-  transport::copy_bytes(data.data, ring->take(*slot).data(), size);
-  ++sender->traffic.messages_received;
-  sender->traffic.bytes_received += size;
-  sender->credit.spent -= header.word;
-  return_credit(lane, *sender, size);
+  if (!is_whole_and_plain(slot->header) || !matches(wanted, key) || size > data.size) return false;
+  transport::copy_from_frame(data.data, ring->take(*slot));
+  Intake intake;
+  intake.add(*slot);
+  intake.book(lane, *sender);
   if (status) *status = {.source = from.rank, .tag = key.tag(), .bytes = size};
   return true;
 }

@@ -1,6 +1,7 @@
 #include "p2p/eager.hpp"
 
 #include "engine/failure.hpp"
+#include "p2p/direct.hpp"
 #include "p2p/rendezvous.hpp"
 
 namespace tutti::p2p {
@@ -20,6 +21,28 @@ constexpr Count kDefaultEagerLimit = 16 << 10;
   if (arrival.land(early->hold_data(), *early)) early->complete(ErrorClass::success);
 }
 
+// Short messages come in bursts. Those that follow in the sender's ring go to their receives with much less ado.
+[[gnu::noinline, gnu::flatten]] void take_burst(Lane& lane, Channel& from, transport::shm::QueueReader& ring) {
+  PostedReceives<Transfer>& posted = station_of(lane).posted;
+  Intake intake;
+  for (const transport::shm::Slot* slot = nullptr; !ring.owes_room() && (slot = ring.peek());) {
+    const Key key{slot->header.first, slot->header.second};
+    Transfer* receive = is_whole_and_plain(slot->header) ? posted.match(key) : nullptr;
+    if (!receive) break;
+    intake.add(*slot);
+    const Bytes payload = ring.take(*slot);
+    const Buffer& to = receive->buffer;
+    receive->match(from, key, std::ssize(payload));
+    if (to.is_contiguous() && std::ssize(payload) <= to.size) [[likely]] {
+      transport::copy_from_frame(to.data, payload);
+    } else {
+      copy(Buffer::of(payload), to);
+    }
+    receive->complete(ErrorClass::success);
+  }
+  intake.book(lane, from);
+}
+
 void on_eager(Lane& lane, Arrival& arrival) {
   const engine::Header& header = arrival.header;
   Channel& from = arrival.channel;
@@ -34,7 +57,10 @@ void on_eager(Lane& lane, Arrival& arrival) {
     answer_done(from, token, ErrorClass::success);
   receive->match(from, key, arrival.size());
   return_credit(lane, from, arrival.size());
-  if (arrival.land(receive->buffer, *receive)) receive->complete(ErrorClass::success);
+  if (!arrival.land(receive->buffer, *receive)) return;
+  receive->complete(ErrorClass::success);
+  if (station_of(lane).posted.empty()) return;
+  if (auto* ring = ring_from(from)) take_burst(lane, from, *ring);
 }
 
 const engine::HandlerRegistration kEagerHandler{engine::Kind::eager, on_eager};

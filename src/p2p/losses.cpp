@@ -6,14 +6,6 @@
 
 namespace tutti::p2p {
 
-std::vector<PeerId> losses_in(const Comm& comm) {
-  std::vector<PeerId> lost = engine::lost_peers();
-  std::erase_if(lost, [&](PeerId peer) {
-    return comm.group->rank_of(peer) == kUndefined && comm.peers->rank_of(peer) == kUndefined;
-  });
-  return lost;
-}
-
 std::vector<PeerId> acknowledged_losses(const Comm& comm) {
   const int count = comm.details->acknowledged_losses;
   std::vector<PeerId> lost = losses_in(comm);

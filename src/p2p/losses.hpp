@@ -8,8 +8,8 @@
 
 namespace tutti::p2p {
 
-// Of either group, in the order in which this process lost them.
-std::vector<PeerId> losses_in(const Comm& comm);
+using engine::losses_in;
+
 // The first few of those.
 std::vector<PeerId> acknowledged_losses(const Comm& comm);
 // Acknowledges up to the first `count`, and returns how many are acknowledged now.

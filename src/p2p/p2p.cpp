@@ -2,25 +2,34 @@
 
 #include "engine/wait.hpp"
 #include "p2p/direct.hpp"
-#include "p2p/eager.hpp"
 #include "p2p/losses.hpp"
+#include "p2p/quick.hpp"
 
 namespace tutti::p2p {
 namespace {
 
 using engine::Lane;
 
-// The whole of a short send: no request, no allocation and no system call.
+// With credit and room for one frame, a send needs no request and no allocation.
 [[gnu::always_inline]] inline bool try_send_now(const Route& to, const Buffer& data, Mode mode, std::uint8_t flags) {
   const Comm& comm = to.comm;
   if (mode == Mode::synchronous || to.rank == kProcNull || comm.revoked.load(std::memory_order_relaxed) ||
       always_synchronous || event_observer.load(std::memory_order_relaxed)) [[unlikely]] {
     return false;
   }
+  const auto size = static_cast<std::size_t>(data.size);
+  if (data.size <= quick::kLongestSend && data.is_contiguous() && quick::send(to, {data.data, size}, flags))
+    return true;
   Lane& lane = engine::lane_of(comm.context);
   const Key key = Key::of(comm.context.for_traffic(to.traffic).bits(), comm.rank, to.tag);
   const std::lock_guard hold{lane};
-  return try_send_eager(lane.channel(comm.peers->peer(to.rank)), key, data, flags);
+  engine::Channel& channel = lane.channel(comm.peers->peer(to.rank));
+  if (!has_credit(channel, data.size) ||
+      !channel.try_send(eager_header(channel, key, EagerForm::plain, flags), {}, data)) {
+    return false;
+  }
+  pay_for(channel, data.size);
+  return true;
 }
 
 [[gnu::noinline]] Request& start_send(const Route& to, const Buffer& data, Mode mode) {

@@ -10,14 +10,19 @@ namespace tutti::p2p {
 
 // One lane's point-to-point state, under that lane's lock.
 struct alignas(kCacheLine) Station {
-  // A spare transfer has no handle, so that a stale one is refused.
-  [[gnu::always_inline]] Transfer& take_transfer(engine::Lane& lane) {
-    if (!spare) [[unlikely]]
-      return make_transfer(lane);
-    Transfer& transfer = *spare;
-    spare = transfer.next_spare;
-    handle_table<Request>.set(transfer.index(), static_cast<Request*>(&transfer));
+  // Null if there is none. A spare transfer has no handle, so that a stale one is refused.
+  [[gnu::always_inline]] Transfer* take_spare() {
+    Transfer* const transfer = spare;
+    if (!transfer) [[unlikely]]
+      return nullptr;
+    spare = transfer->next_spare;
+    handle_table<Request>.set(transfer->index(), static_cast<Request*>(transfer));
     return transfer;
+  }
+
+  [[gnu::always_inline]] Transfer& take_transfer(engine::Lane& lane) {
+    Transfer* const transfer = take_spare();
+    return transfer ? *transfer : make_transfer(lane);
   }
 
   [[gnu::noinline]] Transfer& make_transfer(engine::Lane& lane) { return *transfers.emplace_back(new Transfer{lane}); }
@@ -39,5 +44,15 @@ struct alignas(kCacheLine) Station {
 inline constinit Immortal<std::array<Station, kLanes>> stations;
 
 inline Station& station_of(const engine::Lane& lane) { return (*stations)[lane.number]; }
+
+// Transfer::dispose, inline. Do not hold the lane's lock, which a communicator's destructor takes.
+[[gnu::always_inline]] inline void recycle(Transfer& transfer) {
+  transfer.comm = {};
+  if (transfer.layout) [[unlikely]]
+    transfer.layout = {};
+  transfer.persistent = false;
+  const std::lock_guard hold{transfer.lane};
+  station_of(transfer.lane).give_back(transfer);
+}
 
 }  // namespace tutti::p2p

@@ -45,6 +45,7 @@ void Transfer::start() {
     return finish();
   }
   const std::lock_guard hold{lane};
+  channel = nullptr;
   is_send ? launch_send(*this) : launch_receive(station_of(lane), *this);
 }
 
@@ -81,14 +82,7 @@ void Transfer::cancel() {
   withdraw(ErrorClass::success);
 }
 
-void Transfer::dispose() {
-  // Outside the lock, because a communicator's destructor takes it.
-  comm = {};
-  layout_ = {};
-  persistent = false;
-  const std::lock_guard hold{lane};
-  station_of(lane).give_back(*this);
-}
+void Transfer::dispose() { recycle(*this); }
 
 void Transfer::list_needs(std::vector<Need>& needs) const {
   const std::lock_guard hold{lane};
@@ -124,7 +118,7 @@ std::string Transfer::explain_error() const {
   }
 }
 
-void Transfer::report_event(Stage stage) const {
+[[gnu::noinline]] void Transfer::report_event(Stage stage) const {
   const auto observer = event_observer.load(std::memory_order_relaxed);
   const bool matched = !is_send && channel;
   Event event{.stage = stage,

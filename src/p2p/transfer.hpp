@@ -23,20 +23,21 @@ class Transfer final : public Request, public engine::Completion {
     moving,    // in the hands of the channel or the link, which will complete it
   };
 
-  explicit Transfer(engine::Lane& home) : lane{home} {}
+  explicit Transfer(engine::Lane& home) : lane{home} { is_transfer = true; }
 
   // Makes a spare transfer ready for this operation.
   [[gnu::always_inline]] void prepare(const Route& route, const Buffer& data, bool sends) {
     mark_done(false);
     status = {};
-    comm = &route.comm;
+    std::construct_at(&comm, &route.comm);  // a spare holds none
+    channel = nullptr;
     active = true;
     is_send = sends;
     rank = route.rank;
     node.key = Key::of(route.comm.context.for_traffic(route.traffic).bits(), sends ? route.comm.rank : rank, route.tag);
     buffer = data;
     if (data.layout) [[unlikely]]
-      layout_ = data.layout;
+      layout = data.layout;
   }
 
   // Records that this receive has met a message of `size` bytes.
@@ -87,6 +88,7 @@ class Transfer final : public Request, public engine::Completion {
   engine::Channel* channel = nullptr;  // once the other side is known
   Count message_size = 0;
   Transfer* next_spare = nullptr;
+  Ref<const Datatype> layout;  // keeps the buffer's
 
   std::unique_ptr<transport::Exposure> exposure;
   int claim = -1;                  // its counter in Resident::claims
@@ -98,8 +100,6 @@ class Transfer final : public Request, public engine::Completion {
   void start() override;
   void complete_slowly(ErrorClass outcome);
   void report_event(Stage stage) const;
-
-  Ref<const Datatype> layout_;
 };
 
 // Names a transfer in messages between ranks. It is never zero.

@@ -5,6 +5,7 @@
 
 #include "base/types.hpp"
 #include "datatype/buffer.hpp"
+#include "os/copy.hpp"
 
 namespace tutti::transport {
 
@@ -27,16 +28,32 @@ struct Header {
 };
 static_assert(sizeof(Header) == 24, "a header and 32 bytes of payload share one cache line");
 
-// memcpy, without the call for the sizes that decide latency.
+template <std::size_t Width>
+[[gnu::always_inline]] inline void copy_both_ends(std::byte* to, const std::byte* from, std::size_t size) {
+  std::memcpy(to, from, Width);
+  std::memcpy(to + size - Width, from + size - Width, Width);
+}
+
+// memcpy of up to 32 bytes, with no call.
+[[gnu::always_inline]] inline void copy_short(std::byte* to, const std::byte* from, std::size_t size) {
+  if (size - 8 <= 8) [[likely]]
+    return copy_both_ends<8>(to, from, size);
+  if (size > 16) return copy_both_ends<16>(to, from, size);
+  if (size >= 4) return copy_both_ends<4>(to, from, size);
+  if (size >= 2) return copy_both_ends<2>(to, from, size);
+  if (size == 1) *to = *from;
+}
+
 inline void copy_bytes(std::byte* to, const std::byte* from, std::size_t size) {
-  if (size - 8 <= 8) {
-    std::memcpy(to, from, 8);
-    std::memcpy(to + size - 8, from + size - 8, 8);
-  } else if (size == 4) {
-    std::memcpy(to, from, 4);
-  } else if (size != 0) {
-    std::memcpy(to, from, size);
-  }
+  if (size <= 32) return copy_short(to, from, size);
+  std::memcpy(to, from, size);
+}
+
+// The same, from a frame that another core may just have written.
+inline void copy_from_frame(std::byte* to, Bytes payload) {
+  if (payload.size() > 32) [[unlikely]]
+    return os::copy_from_shared(to, payload.data(), payload.size(), 0);
+  copy_short(to, payload.data(), payload.size());
 }
 
 // A frame's payload: `prefix`, then `length` bytes of `body` from `offset`, packed straight into the transport.
@@ -47,6 +64,7 @@ struct Payload {
   std::size_t length = 0;
 
   std::size_t size() const { return prefix.size() + length; }
+  std::size_t following() const { return static_cast<std::size_t>(body.size - offset) - length; }
 
   void copy_to(std::byte* to) const {
     if (!prefix.empty()) copy_bytes(to, prefix.data(), prefix.size());

@@ -71,6 +71,8 @@ class Link {
     std::size_t max_frame = 0;  // of payload; at least 1 KiB
     Count eager_limit = 0;      // above this, a message should wait for its receive
     bool streams = false;
+    // If set, the two sides copy at once, and a message is cut into a few frames of at least this size.
+    std::size_t least_cut = 0;
   };
 
   Link(Transport& carrier, Traits link_traits) : transport{carrier}, traits{link_traits} {}

@@ -23,6 +23,9 @@ struct alignas(2 * kCacheLine) Resident {
   // A hint that it is polling, and so will answer at once.
   alignas(2 * kCacheLine) std::atomic<bool> is_waiting;
 
+  // Only the first rank's is used. On a crowded host: when a rank last gave up its core after computing for long.
+  alignas(2 * kCacheLine) std::atomic<os::Nanoseconds> long_turn_ended;
+
   // For proving that `pid` means the same process to a peer, which may be in another namespace.
   alignas(2 * kCacheLine) std::atomic<std::int32_t> pid;
   std::uint64_t cookie;

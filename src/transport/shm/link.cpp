@@ -4,15 +4,20 @@ namespace tutti::transport::shm {
 namespace {
 
 constexpr int kFramesBeforeRing = 64;
+constexpr std::uint32_t kHalf = Queue::kDataSize / 2;
+// Once in so many bytes, a writer looks whether it can skip ahead.
+constexpr std::uint32_t kWarmStretch = 16 << 10;
 
-constexpr Link::Traits kTraits{.max_frame = Queue::kMaxFrame, .eager_limit = Queue::kDataSize / 2};
+constexpr Link::Traits kTraits{
+    .max_frame = Queue::kMaxFrame, .eager_limit = Queue::kDataSize / 2, .least_cut = 8 << 10};
 
 }  // namespace
 
-ShmLink::ShmLink(Transport& carrier, Host& host, int lane, int place)
+ShmLink::ShmLink(Transport& carrier, Host& host, int lane, int place, ShmLink*& reclaimer)
     : Link{carrier, kTraits},
       writer_{&host.inbox(place, lane), host.resident(place).doorbell, static_cast<std::uint16_t>(host.own_place())},
       frames_until_ring_{kFramesBeforeRing},
+      reclaimer_{reclaimer},
       host_{host},
       place_{place},
       claiming_{host.inbox(host.own_place(), lane).claiming} {}
@@ -20,13 +25,46 @@ ShmLink::ShmLink(Transport& carrier, Host& host, int lane, int place)
 Sent ShmLink::send(const Header& header, const Payload& payload) {
   if (!ring_to_peer) [[unlikely]]
     return send_through_inbox(header, payload);
-  const Position end = Queue::after(writer_.written, payload.size());
+  Position end = Queue::after(writer_.written, payload.size());
+  if ((end.data - 1) / kWarmStretch != (writer_.written.data - 1) / kWarmStretch &&
+      header.kind != Header::kContinuation) {
+    skip_to_next_half();
+    end = Queue::after(writer_.written, payload.size());
+  }
   if (!Queue::has_room(end, writer_.read) && !find_room(end)) [[unlikely]]
     return Sent::retry;
   writer_.written = end;
   writer_.queue->write(end, writer_.sender, header, payload);
   writer_.doorbell.ring();
+  if (header.kind == Header::kContinuation && (header.flags & Header::kPartial) == 0) [[unlikely]]
+    end_long_message();
   return Sent::done;
+}
+
+void ShmLink::end_long_message() {
+  const std::uint32_t used = writer_.written.data % kHalf;
+  skip_to_next_half();
+  if (writer_.written.data % kHalf != 0) return;
+  reclaimed_ = writer_.written.data;
+  reclaim_end_ = reclaimed_ + used;
+  reclaimer_ = this;
+}
+
+bool ShmLink::reclaim_some() {
+  constexpr int kLinesAtOnce = 16;
+  if (static_cast<std::int32_t>(writer_.written.data - reclaimed_) > 0) return false;
+  for (int i = 0; i < kLinesAtOnce && reclaimed_ != reclaim_end_; ++i, reclaimed_ += kCacheLine) {
+    os::ask_to_write(&writer_.queue->data[reclaimed_ % Queue::kDataSize]);
+  }
+  return reclaimed_ != reclaim_end_;
+}
+
+// Going right round all of its rings would push a rank's own data out of the cache. So while the reader keeps up, the
+// writer uses only the start of each half. It moves to a half only if all of that is free.
+void ShmLink::skip_to_next_half() {
+  const std::uint32_t start = round_up(writer_.written.data, kHalf);
+  writer_.read = writer_.queue->read.load(std::memory_order_acquire);
+  if (Queue::has_room({writer_.written.slot, start + kHalf}, writer_.read)) writer_.written.data = start;
 }
 
 [[gnu::noinline]] bool ShmLink::find_room(Position end) {

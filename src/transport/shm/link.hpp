@@ -20,7 +20,7 @@ class ShmLink final : public Link {
     return static_cast<std::uint64_t>(place + 1) << 32 | slot;
   }
 
-  ShmLink(Transport& carrier, Host& host, int lane, int place);
+  ShmLink(Transport& carrier, Host& host, int lane, int place, ShmLink*& reclaimer);
 
   Sent send(const Header& header, const Payload& payload) override;
 
@@ -29,7 +29,13 @@ class ShmLink final : public Link {
   Sent put(Bytes from, RemoteAddress to, Completion& completion) override;
   void nudge() override { host_.resident(place_).call_helper(); }
 
+  // After a long message, a rank with nothing to do takes back from the reader's cache the lines that the next will
+  // fill. The link asks for that by setting `reclaimer`. False once there is no more to take.
+  bool reclaim_some();
+
  private:
+  void end_long_message();
+  void skip_to_next_half();
   bool find_room(Position end);
   Sent send_through_inbox(const Header& header, const Payload& payload);
   Sent write_to_inbox(const Header& header, const Payload& payload);
@@ -37,6 +43,9 @@ class ShmLink final : public Link {
 
   RingWriter writer_;  // its queue is the inbox until there is a ring
   int frames_until_ring_;
+  std::uint32_t reclaimed_ = 0;  // positions in the data
+  std::uint32_t reclaim_end_ = 0;
+  ShmLink*& reclaimer_;
 
   Host& host_;
   int place_;

@@ -42,15 +42,18 @@ struct alignas(8) Position {
 struct alignas(4096) Queue {
   static constexpr std::uint32_t kSlots = 256;
   static constexpr std::uint32_t kDataSize = 256 << 10;
-  static constexpr std::uint32_t kMaxFrame = 8 << 10;
+  static constexpr std::uint32_t kMaxFrame = 16 << 10;
+  static constexpr std::uint32_t kPage = 4096;
   static constexpr int kStarvedBits = 1024;
 
   // Where a frame of this size ends, if it follows `at`. Data is never split at the end of the area.
   static Position after(Position at, std::size_t size) {
     if (size <= sizeof(Slot::payload)) return {at.slot + 1, at.data};
     const auto length = static_cast<std::uint32_t>(round_up(size, kCacheLine));
-    const bool fits = at.data % kDataSize + length <= kDataSize;
-    return {at.slot + 1, (fits ? at.data : round_up(at.data, kDataSize)) + length};
+    // The hardware prefetches page by page.
+    const std::uint32_t start = length >= kPage ? round_up(at.data, kPage) : at.data;
+    const bool fits = start % kDataSize + length <= kDataSize;
+    return {at.slot + 1, (fits ? start : round_up(start, kDataSize)) + length};
   }
 
   static bool has_room(Position end, Position read) {
@@ -66,7 +69,7 @@ struct alignas(4096) Queue {
     } else {
       const auto start = static_cast<std::uint32_t>(end.data - round_up(size, kCacheLine));
       if (payload.prefix.empty() && payload.body.is_contiguous()) {
-        os::copy_to_shared(&data[start % kDataSize], payload.body.data + payload.offset, size);
+        os::copy_to_shared(&data[start % kDataSize], payload.body.data + payload.offset, size, payload.following());
       } else {
         payload.copy_to(&data[start % kDataSize]);
       }
@@ -96,15 +99,21 @@ struct alignas(4096) Queue {
 
 // The one writer of a ring.
 struct RingWriter {
-  // For a payload that fits its slot. False if no room is known of.
-  [[gnu::always_inline]] bool try_write_short(const Header& header, Bytes payload) {
-    if (written.slot - read.slot >= Queue::kSlots) [[unlikely]]
-      return false;
-    Slot& slot = queue->slots[written.slot % Queue::kSlots];
-    copy_bytes(slot.payload.data(), payload.data(), payload.size());
-    slot.publish(++written.slot, sender, header, payload.size());
-    doorbell.ring();
-    return true;
+  static constexpr std::uint32_t kSlotsAhead = 4;
+
+  // As far as is known.
+  bool has_free_slot() const { return written.slot - read.slot < Queue::kSlots; }
+
+  // For a payload that fits its slot. Ring the doorbell next.
+  [[gnu::always_inline]] void write_short(const Header& header, Bytes payload) {
+    const std::uint32_t at = written.slot++;
+    auto& slots = queue->slots;
+    Slot& slot = slots[at % Queue::kSlots];
+    const std::uint16_t from = sender;
+    copy_short(slot.payload.data(), payload.data(), payload.size());
+    slot.publish(at + 1, from, header, payload.size());
+    // In a burst, each store would otherwise wait for the reader to give up its line.
+    if ((header.flags & Header::kMayWait) != 0) os::ask_to_write(&slots[(at + kSlotsAhead) % Queue::kSlots]);
   }
 
   Queue* queue;
@@ -123,11 +132,17 @@ class QueueReader {
     return slot.turn.load(std::memory_order_acquire) == at_.slot + 1 ? &slot : nullptr;
   }
 
-  const Slot* peek_repeatedly(int looks) const {
+  // Looks for about as long as a short answer takes. The later looks leave the core to its other hardware thread.
+  const Slot* peek_for_a_while() const {
+    constexpr int kEagerLooks = 384;
+    constexpr int kRelaxedLooks = 32;
     const std::uint32_t turn = at_.slot + 1;
     const Slot& slot = queue_->slots[at_.slot % Queue::kSlots];
-    while (slot.turn.load(std::memory_order_acquire) != turn) {
-      if (--looks == 0) return nullptr;
+    for (int looks = 0; slot.turn.load(std::memory_order_acquire) != turn; ++looks) {
+      if (looks < kEagerLooks) [[likely]]
+        continue;
+      if (looks == kEagerLooks + kRelaxedLooks) return nullptr;
+      os::relax();
     }
     return &slot;
   }

@@ -26,7 +26,7 @@ class ShmEndpoint final : public Endpoint {
   Link* find(PeerId peer) override {
     const int place = host_.place_of(peer);
     if (place < 0 || (!reaches_others_ && place != host_.own_place())) return nullptr;
-    if (!links_[place]) links_[place] = std::make_unique<ShmLink>(transport_, host_, lane_, place);
+    if (!links_[place]) links_[place] = std::make_unique<ShmLink>(transport_, host_, lane_, place, reclaimer_);
     return links_[place].get();
   }
 
@@ -51,6 +51,7 @@ class ShmEndpoint final : public Endpoint {
       deliver(inbox_, slot);
       return true;
     }
+    if (reclaimer_ && !worked && !reclaimer_->reclaim_some()) reclaimer_ = nullptr;
     return worked || (!gone_.empty() && skip_abandoned_slot());
   }
 
@@ -107,6 +108,7 @@ class ShmEndpoint final : public Endpoint {
   Sink& sink_;
   std::vector<QueueReader> rings_;
   QueueReader inbox_;
+  ShmLink* reclaimer_ = nullptr;
   std::vector<bool> gone_;  // empty until a rank of this host is lost
 
   Transport& transport_;

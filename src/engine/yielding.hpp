@@ -1,0 +1,30 @@
+// When a thread with nothing to do should give up its core. It learns that from how long its yields take.
+#pragma once
+
+#include <cstdint>
+
+#include "engine/engine.hpp"
+#include "os/clock.hpp"
+
+namespace tutti::engine {
+
+// Empty polls before the first yield, while no other rank wants this core.
+inline constexpr std::uint32_t kSpins = 512;
+
+// On a crowded host this drops to one when a yield has run another rank, and doubles with each that has not.
+[[gnu::tls_model("initial-exec")]] inline constinit thread_local std::uint32_t spins_before_yield = kSpins;
+// Whether the last yield found no other rank that wanted the core.
+inline bool may_spin() { return spins_before_yield > 1; }
+
+// Call it on a crowded host, before any wait.
+void plan_turns(const transport::shm::Host& host);
+
+void yield(os::Nanoseconds now);
+// The thread has slept.
+void note_waking(os::Nanoseconds now);
+
+// Whether this thread's yields have lately gone to a task that computes, and so have each lost a whole time slice.
+// A sleeper would get the core back as soon as it was woken.
+bool yields_are_dear(os::Nanoseconds now);
+
+}  // namespace tutti::engine
