@@ -36,6 +36,9 @@ struct LockMessage {
 
 constexpr engine::Header message(Verb verb, HandleIndex segment = 0, Count first = 0, Count second = 0) {
   engine::Header header = engine::header_of(engine::Kind::onesided, verb);
+  // Nothing is promised before a flush, so a burst of accesses, or of their answers, may share a packet.
+  const bool may_wait = (verb >= Verb::put && verb <= Verb::word) || verb == Verb::answer;
+  header.flags = may_wait ? engine::Header::kMayWait : 0;
   header.word = segment;
   header.first = first;
   header.second = second;

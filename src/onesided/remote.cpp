@@ -12,9 +12,8 @@ namespace {
 // A smaller put rides in a frame, which is quicker than a registered transfer and never splits a word.
 constexpr Count kSmallestNativePut = 257;
 
-// Sends what needs no answer. Nothing is promised before a flush, so a burst of these may share a packet.
+// Sends what needs no answer.
 void deliver(Line& line, engine::Header header, Bytes prefix, const Buffer& body) {
-  header.flags |= engine::Header::kMayWait;
   if (body.size <= kCopyLimit) return line.tell(header, prefix, body);
   line.lend(header, prefix, body);
 }
