@@ -40,7 +40,7 @@ void comm_failure_get_acked(Comm& comm, Group*& failedgrp) {
 }
 
 void comm_get_failed(Comm& comm, Group*& failedgrp) {
-  failedgrp = derive_group(*comm.group, p2p::losses_in(comm)).leak();
+  failedgrp = derive_group(*comm.group, engine::losses_in(comm)).leak();
 }
 
 void comm_ack_failed(Comm& comm, int num_to_ack, int& num_acked) {

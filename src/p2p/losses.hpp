@@ -8,9 +8,7 @@
 
 namespace tutti::p2p {
 
-using engine::losses_in;
-
-// The first few of those.
+// The first few of engine::losses_in.
 std::vector<PeerId> acknowledged_losses(const Comm& comm);
 // Acknowledges up to the first `count`, and returns how many are acknowledged now.
 int acknowledge_losses(Comm& comm, int count);
