@@ -13,17 +13,20 @@ namespace {
 // Gathers a long message on the heap, and frees itself.
 class Collector final : public Completion {
  public:
-  Collector(Count size, std::function<void(Bytes)> use) : bytes(size), use_{std::move(use)} {}
+  Collector(Count size, std::function<void(Bytes)> use)
+      : memory_{new std::byte[size]}, use_{std::move(use)}, size_{static_cast<std::size_t>(size)} {}
 
   void complete(ErrorClass outcome) override {
-    if (outcome == ErrorClass::success) use_(bytes);
+    if (outcome == ErrorClass::success) use_(bytes());
     delete this;
   }
 
-  std::vector<std::byte> bytes;
+  MutableBytes bytes() const { return {memory_.get(), size_}; }
 
  private:
+  std::unique_ptr<std::byte[]> memory_;
   std::function<void(Bytes)> use_;
+  std::size_t size_;
 };
 
 // The receiver can start after the first frame, but each costs both sides some work.
@@ -47,7 +50,7 @@ bool Arrival::land_slowly(const Buffer& to, Completion& completion) {
 void Arrival::collect(std::function<void(Bytes)> use) {
   if (is_whole()) return use(here_);
   auto* collector = new Collector{size_, std::move(use)};
-  land_slowly(Buffer::of(collector->bytes), *collector);
+  land_slowly(Buffer::of(collector->bytes()), *collector);
 }
 
 Sent Channel::send_slowly(const Header& header, Bytes prefix, const Buffer& body, Completion* completion) {

@@ -163,11 +163,41 @@ void Space::get(int rank, const Place& from, const Buffer& to) {
   }
 }
 
+// A long update is cut at the edges of the mapping, and so that the owner holds only a little of it at a time.
+// Not in a dynamic segment, whose owner must be able to refuse it as a whole.
+Count Space::first_part(int rank, const Place& at, const Update& update) const {
+  constexpr Count kLongestMessage = 120 << 10;
+  if (at.size <= kCopyLimit || at.layout || card(rank).is_dynamic) return at.size;
+  const Count width = predefined_type(update.element).size();
+  const Interval shared = members_[rank].doorbell ? card(rank).shared : Interval{};
+  Count elements = kLongestMessage / width;
+  if (shared.contains({at.offset, at.offset + width})) {
+    elements = (shared.end - at.offset) / width;
+  } else if (at.offset < shared.begin) {
+    elements = std::min(elements, (shared.begin - at.offset + width - 1) / width);
+  }
+  return std::min(at.size, elements * width);
+}
+
+void Space::update_in_parts(int rank, const Place& at, const Update& update, const Buffer& operand,
+                            const Buffer& previous) {
+  for (Count done = 0, length = 0; done < at.size; done += length) {
+    length = first_part(rank, {at.offset + done, at.size - done}, update);
+    const auto part_of = [&](const Buffer& whole) {
+      return whole.size > 0 ? Buffer{whole.data + done, length} : whole;
+    };
+    this->update(rank, {at.offset + done, length}, update, part_of(operand), part_of(previous));
+  }
+}
+
 void Space::update(int rank, const Place& at, const Update& update, const Buffer& operand, const Buffer& previous) {
   if (at.size == 0) return;
   if (const auto target = reach(rank, at)) {
     apply(update, operand, *target, previous, update_lock(rank));
     return announce_store(rank);
+  }
+  if (operand.is_contiguous() && previous.is_contiguous() && first_part(rank, at, update) < at.size) {
+    return update_in_parts(rank, at, update, operand, previous);
   }
   send_update(rank, at, update, operand, previous);
   // A later update through the mapping must not overtake one that overlaps its edge.

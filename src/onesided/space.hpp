@@ -112,6 +112,8 @@ class Space {
   std::optional<Buffer> reach(int rank, const Place& place);
   void announce_store(int rank) const;
   bool copy_across(int rank, Direction direction, const Buffer& here, const Place& there);
+  Count first_part(int rank, const Place& at, const Update& update) const;
+  void update_in_parts(int rank, const Place& at, const Update& update, const Buffer& operand, const Buffer& previous);
   void lock_here(TurnLock& lock, Role role);
   [[noreturn]] void fail_outside(int rank, Interval bounds) const;
 

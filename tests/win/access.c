@@ -174,3 +174,23 @@ WINDOW_TEST(an_access_outside_the_window_or_an_epoch_never_writes) {
   MPI_Win_unlock_all(win);
   CHECK_EQ(*(const long*)(window->base + WINDOW_SIZE - 8), 0);
 }
+
+// It spans both edges of what is shared of a created window, and no element is aligned.
+WINDOW_TEST(a_long_accumulate_reaches_every_element_once) {
+  enum { OFFSET = 3, COUNT = (WINDOW_SIZE - OFFSET) / sizeof(int), ROUNDS = 3 };
+  static int operands[COUNT], before[COUNT];
+  for (int i = 0; i < COUNT; i++) operands[i] = i + 1;
+  MPI_Win_lock_all(0, window->win);
+  int wrong = 0;
+  for (int round = 0; round < ROUNDS; round++) {
+    MPI_Get_accumulate(operands, COUNT, MPI_INT, before, COUNT, MPI_INT, 0, window->at[0] + OFFSET, COUNT, MPI_INT,
+                       MPI_SUM, window->win);
+    MPI_Win_flush_local(0, window->win);
+    for (int i = 0; i < COUNT; i++) wrong += before[i] % operands[i] != 0 || before[i] / operands[i] < round;
+  }
+  settle(window->win);
+  if (world_rank == 0) memcpy(before, window->base + OFFSET, sizeof before);
+  for (int i = 0; i < COUNT && world_rank == 0; i++) wrong += before[i] != ROUNDS * world_size * operands[i];
+  CHECK_EQ(wrong, 0);
+  MPI_Win_unlock_all(window->win);
+}
