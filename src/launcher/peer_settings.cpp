@@ -14,6 +14,8 @@ using Translation = std::string (*)(std::string_view);
 
 std::string unchanged(std::string_view value) { return std::string{value}; }
 
+std::string if_positive(std::string_view value) { return parse_integer(value).value_or(0) > 0 ? unchanged(value) : ""; }
+
 std::string off_if_none(std::string_view value) {
   const std::string word = lower_case(value);
   return word == "none" || word == "0" || word == "off" || word == "no" || word == "false" || word == "disable" ? "off"
@@ -59,6 +61,7 @@ constexpr Equivalent kEquivalents[] = {
     {"OMPI_MCA_btl", "TUTTI_TRANSPORTS", from_btl_list},
     {"OMPI_MCA_btl_vader_single_copy_mechanism OMPI_MCA_btl_sm_single_copy_mechanism MPIR_CVAR_CH4_CMA_ENABLE",
      "TUTTI_SINGLE_COPY", off_if_none},
+    {"MPIR_CVAR_CH4_COMM_CONNECT_TIMEOUT MPIR_CVAR_CH3_COMM_CONNECT_TIMEOUT", "TUTTI_ACCEPT_TIMEOUT", if_positive},
     {"OMPI_MCA_plm_rsh_agent OMPI_MCA_plm_ssh_agent", "TUTTI_LAUNCH_AGENT", first_agent},
     {"HYDRA_LAUNCHER_EXEC I_MPI_HYDRA_BOOTSTRAP_EXEC", "TUTTI_LAUNCH_AGENT"},
 };

@@ -93,6 +93,7 @@ class Start(LauncherTest):
             ("--mca btl tcp,self", {"I_MPI_DEBUG": "5"}, "TUTTI_TRANSPORTS", "tcp"),
             ("--mca btl_tcp_port_min_v4 2000", {"OMPI_MCA_btl_tcp_port_range_v4": "10"}, "TUTTI_PORTS", "2000-2009"),
             ("-genv MPICH_PORT_RANGE 2000:2009", {}, "TUTTI_PORTS", "2000-2009"),
+            ("", {"MPIR_CVAR_CH4_COMM_CONNECT_TIMEOUT": "20"}, "TUTTI_ACCEPT_TIMEOUT", "20"),
             ("--mca mca_base_env_list A=1;B=2", {}, "B", "2"),
             ("", {"HYDRA_HOST_FILE": str(self.write("hosts", "localhost"))}, "PMI_SIZE", "1"),
         ]:
