@@ -40,7 +40,7 @@ class Streams(LauncherTest):
         self.assertEqual(self.output(MPIEXEC, "-n", 1, "head", "-c", 3_000_000, "/dev/zero"), "\0" * 3_000_000)
 
     def test_input_reaches_only_its_rank_whole(self) -> None:
-        text = "".join(f"{number}\n" for number in range(300_000))
+        text = "".join(f"{number}\n" for number in range(1, 1_000_001))
         whole, nothing = self.output("cksum", stdin=text), self.output("cksum")
         for options, sums in [([], [whole, nothing]), (["--stdin", "1"], [nothing, whole])]:
             output = self.output(MPIEXEC, *options, "-l", "-n", 2, "sh", "-c", "sleep 0.1; cksum", stdin=text)
