@@ -30,7 +30,9 @@ void check(const Comm& comm, Reduction& reduction, Count given, Count got) {
 auto plan_reduce(Reduction reduction, int root, Comm& comm) {
   const Role role = check_root(comm, root);
   if (role.is_member && !role.is_root && reduction.count > 0) refuse_in_place(reduction.in, "sendbuf");
-  check(comm, reduction, role.is_member ? reduction.count : 0, role.is_root ? reduction.count : 0);
+  // The root's companions in an intercommunicator take no part, so their datatype need not suit the operation.
+  if (root != kProcNull)
+    check(comm, reduction, role.is_member ? reduction.count : 0, role.is_root ? reduction.count : 0);
   return Plan{comm, Kind::reduce, root, [reduction = std::move(reduction), root](Collective& call) {
                 return coll::reduce(call, reduction, root);
               }};

@@ -80,6 +80,9 @@ static void reductions(Case c) {
   fill_block(terms, 0, total, world_rank, 0);
   RUN(Reduce, Ireduce, terms.memory, sums.memory, total, MPI_INT, MPI_SUM, root, inter);
   if (root == MPI_ROOT) check_remote_sums(sums, 0, total);
+  // Those that only stand by may name any datatype, and mpi4py names MPI_BYTE.
+  MPI_Reduce(terms.memory, sums.memory, root == MPI_PROC_NULL ? 0 : total, root == MPI_PROC_NULL ? MPI_BYTE : MPI_INT,
+             MPI_SUM, root, inter);
   RUN(Reduce_scatter_block, Ireduce_scatter_block, terms.memory, sums.memory, share, MPI_INT, MPI_SUM, inter);
   check_remote_sums(sums, (long)rank * share, share);
   RUN(Allreduce, Iallreduce, terms.memory, sums.memory, total, MPI_INT, MPI_SUM, inter);
