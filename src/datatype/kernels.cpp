@@ -2,6 +2,10 @@
 
 #include "datatype/numbers.hpp"
 
+#if defined(__clang__)
+#pragma clang diagnostic ignored "-Wpass-failed"  // some steps, such as those on long double, have no vector form
+#endif
+
 namespace tutti::datatype {
 namespace {
 

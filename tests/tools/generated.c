@@ -62,7 +62,8 @@ static void faulty_step(int step, int one, int other, MPI_Comm comm) {
   if (fault == 5 && rank == one) MPI_Ibarrier(comm, &pending[pending_count++]);
   // The pair holds each other up while the rest are busy for ever.
   if (fault == 6 && is_in_pair) MPI_Probe(partner, step, comm, MPI_STATUS_IGNORE);
-  for (int found = 0; fault == 6; usleep(2000)) MPI_Iprobe(one, step, comm, &found, MPI_STATUS_IGNORE);
+  if (fault != 6) return;
+  for (int found = 0;; usleep(2000)) MPI_Iprobe(one, step, comm, &found, MPI_STATUS_IGNORE);
 }
 
 int main(int argc, char** argv) {
