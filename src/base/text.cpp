@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <charconv>
-#include <locale>
 #include <numeric>
 #include <utility>
 
 namespace tutti {
 namespace {
+
+// <cctype> follows the program's locale, and <locale> would add much to the library and to its start.
+bool is_between(char letter, char first, char last) { return letter >= first && letter <= last; }
 
 std::size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<std::size_t> row(to.size() + 1);
@@ -32,7 +34,7 @@ std::string_view trim(std::string_view text) {
 
 std::string lower_case(std::string_view text) {
   std::string result{text};
-  for (char& letter : result) letter = std::tolower(letter, std::locale::classic());
+  for (char& letter : result) letter = is_between(letter, 'A', 'Z') ? static_cast<char>(letter - 'A' + 'a') : letter;
   return result;
 }
 
@@ -48,7 +50,7 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 
 std::string shell_quote(std::string_view word) {
   const auto is_plain = [](char letter) {
-    return std::isalnum(letter, std::locale::classic()) ||
+    return is_between(letter, 'a', 'z') || is_between(letter, 'A', 'Z') || is_between(letter, '0', '9') ||
            std::string_view{"_-+=/.,:@%"}.find(letter) != std::string_view::npos;
   };
   if (!word.empty() && std::all_of(word.begin(), word.end(), is_plain)) return std::string{word};
