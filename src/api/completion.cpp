@@ -165,11 +165,10 @@ bool any_is_ready(Requests requests) {
   return !any_pending;
 }
 
-bool poll_for(bool (*is_ready)(Requests), Requests requests) {
+template <bool (*kIsReady)(Requests)>
+[[gnu::flatten]] bool poll_for(Requests requests) {
   engine::flush_held_frames();
-  if (is_ready(requests)) return true;
-  engine::progress_politely();
-  return is_ready(requests);
+  return kIsReady(requests) || (engine::progress_politely() && kIsReady(requests));
 }
 
 [[gnu::flatten]] void wait_for_all(Requests requests) {
@@ -212,18 +211,18 @@ void waitsome(std::span<Request*> array_of_requests, int& outcount, std::span<in
 }
 
 void test(Request*& request, bool& flag, Status* status) {
-  flag = poll_for(all_are_ready, {&request, 1});
+  flag = poll_for<all_are_ready>({&request, 1});
   if (flag) collect_one(request, status);
 }
 
 void testall(std::span<Request*> array_of_requests, bool& flag, std::span<Status> array_of_statuses) {
-  flag = poll_for(all_are_ready, array_of_requests);
+  flag = poll_for<all_are_ready>(array_of_requests);
   if (flag) collect_all(array_of_requests, array_of_statuses);
 }
 
 void testany(std::span<Request*> array_of_requests, int& index, bool& flag, Status* status) {
   index = kUndefined;
-  flag = poll_for(any_is_ready, array_of_requests);
+  flag = poll_for<any_is_ready>(array_of_requests);
   if (flag) collect_any(array_of_requests, index, status);
 }
 
@@ -234,18 +233,18 @@ void testsome(std::span<Request*> array_of_requests, int& outcount, std::span<in
 }
 
 void request_get_status(Request* request, bool& flag, Status* status) {
-  flag = poll_for(all_are_ready, {&request, 1});
+  flag = poll_for<all_are_ready>({&request, 1});
   if (flag) collect_one(std::as_const(request), status);
 }
 
 void request_get_status_all(Requests array_of_requests, bool& flag, std::span<Status> array_of_statuses) {
-  flag = poll_for(all_are_ready, array_of_requests);
+  flag = poll_for<all_are_ready>(array_of_requests);
   if (flag) collect_all(array_of_requests, array_of_statuses);
 }
 
 void request_get_status_any(Requests array_of_requests, int& index, bool& flag, Status* status) {
   index = kUndefined;
-  flag = poll_for(any_is_ready, array_of_requests);
+  flag = poll_for<any_is_ready>(array_of_requests);
   if (flag) collect_any(array_of_requests, index, status);
 }
 

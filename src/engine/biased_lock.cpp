@@ -38,7 +38,7 @@ void BiasedLock::lock_slowly() {
   suspend_bias();
 }
 
-bool BiasedLock::try_lock_slowly() {
+[[gnu::noinline]] bool BiasedLock::try_lock_slowly() {
   if (owner_inside_.load(std::memory_order_relaxed) || !take()) return false;
   suspend_bias();
   return true;
@@ -55,7 +55,7 @@ void BiasedLock::suspend_bias() {
   held_slowly_ = true;
 }
 
-void BiasedLock::unlock_slowly() {
+[[gnu::noinline]] void BiasedLock::unlock_slowly() {
   held_slowly_ = false;
   // Only the owner restores the bias, so a run of visits pays for one barrier.
   if (owner_ == this_thread() && visits_ < kVisitsBeforeUnbiasing) favoured_.store(owner_, std::memory_order_relaxed);

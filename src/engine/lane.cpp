@@ -56,7 +56,7 @@ inline bool Lane::poll_carriers() {
   return worked;
 }
 
-[[gnu::cold]] void Lane::apply_losses() {
+[[gnu::cold, gnu::noinline]] void Lane::apply_losses() {
   // What a peer sent before it died is still delivered, though others' traffic must not put this off for ever.
   constexpr int kLastPolls = 64;
   const std::vector<PeerId> lost = lost_peers();

@@ -21,7 +21,7 @@ void TaskList::add(Task& task) {
   wake_waiters();
 }
 
-bool TaskList::advance() {
+[[gnu::noinline]] bool TaskList::advance() {
   if (inside_task) return false;
   const std::unique_lock running{running_lock_, std::try_to_lock};
   if (!running) return true;

@@ -56,6 +56,12 @@ void nudge_peers() {
   for_each_lane([](Lane& lane) { lane.nudge_peers(); });
 }
 
+[[gnu::noinline]] void give_way_in_test(bool nudges) {
+  const Nanoseconds now = os::now();
+  if (host_is_crowded || !yields_are_dear(now)) yield(now);
+  if (nudges) nudge_peers();
+}
+
 const Comm* comm_of(const Awaited& awaited) {
   return !awaited.requests.empty() && awaited.requests[0] ? awaited.requests[0]->comm.get() : awaited.need.comm;
 }
@@ -69,7 +75,7 @@ void plan_waits(bool crowded, bool has_remote_barriers) {
   Doorbell::wakers_fence = crowded || !has_barriers;
 }
 
-bool progress() {
+[[gnu::flatten]] bool progress() {
   frames_held.store(false, std::memory_order_relaxed);
   bool worked = false;
   for (int number = 0, limit = lane_limit.load(std::memory_order_relaxed); number < limit; ++number) {
@@ -78,19 +84,21 @@ bool progress() {
   return worked;
 }
 
-void progress_politely() {
+[[gnu::flatten]] bool progress_politely() {
   if (progress()) {
     thread.empty_tests = 0;
-    return;
+    return true;
   }
-  constexpr std::uint32_t kTestsPerYield = 256;
+  // A program may test between steps of its own work, so it yields seldom while it has a core to itself.
+  constexpr std::uint32_t kTestsPerYield = 1024;
+  constexpr std::uint32_t kTestsPerCrowdedYield = 256;
   constexpr std::uint32_t kTestsPerSharedYield = 16;
-  constexpr std::uint32_t kTestsPerNudge = 1024;
   const std::uint32_t tests = ++thread.empty_tests;
-  if (tests % (may_spin() ? kTestsPerYield : kTestsPerSharedYield) != 0) return;
-  const Nanoseconds now = os::now();
-  if (host_is_crowded || !yields_are_dear(now)) yield(now);
-  if (tests % kTestsPerNudge == 0) nudge_peers();
+  if (tests % kTestsPerSharedYield != 0) [[likely]]
+    return false;
+  if (!may_spin() || tests % (host_is_crowded ? kTestsPerCrowdedYield : kTestsPerYield) == 0)
+    give_way_in_test(tests % kTestsPerYield == 0);
+  return false;
 }
 
 void Waiter::step() {

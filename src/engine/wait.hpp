@@ -25,7 +25,7 @@ void plan_waits(bool crowded, bool has_remote_barriers);
 bool progress();
 
 // The same for a call that tests and returns: after some empty polls it lets other ranks run, and calls for help.
-void progress_politely();
+bool progress_politely();
 
 // Sends what transports have held back for coalescing.
 inline constinit std::atomic<bool> frames_held{false};
