@@ -11,7 +11,8 @@ namespace {
 using Bytes16 [[gnu::vector_size(16)]] = char;
 using Bytes32 [[gnu::vector_size(32)]] = char;
 
-// memcpy's string instructions keep fewer lines on their way between cores than plain loads and stores do.
+// On most processors, memcpy's string instructions keep fewer lines on their way between cores than plain loads and
+// stores do.
 template <class Register>
 [[gnu::always_inline]] inline void copy_line(std::byte* to, const std::byte* from) {
 #pragma GCC unroll 4
@@ -43,6 +44,10 @@ template <class Register>
 }
 
 #ifdef __x86_64__
+// From Ice Lake on, which brought GFNI too, Intel's beat the loop unless the stream is long enough to need prefetching.
+bool has_quick_string_moves() { return __builtin_cpu_is("intel") && __builtin_cpu_supports("gfni"); }
+constexpr std::size_t kCachedStream = 128 << 10;
+
 [[gnu::target("avx2")]] void copy_lines_with_avx2(std::byte* to, const std::byte* from, std::size_t size,
                                                   std::size_t to_reach, std::size_t from_reach) {
   copy_lines<Bytes32>(to, from, size, to_reach, from_reach);
@@ -53,6 +58,9 @@ template <class Register>
                                               std::size_t to_reach, std::size_t from_reach) {
   if (size < kCacheLine) return static_cast<void>(std::memcpy(to, from, size));
 #ifdef __x86_64__
+  if (std::max(to_reach, from_reach) <= kCachedStream && has_quick_string_moves()) {
+    return static_cast<void>(std::memcpy(to, from, size));
+  }
   if (__builtin_cpu_supports("avx2")) return copy_lines_with_avx2(to, from, size, to_reach, from_reach);
 #endif
   copy_lines<Bytes16>(to, from, size, to_reach, from_reach);
