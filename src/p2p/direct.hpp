@@ -62,7 +62,7 @@ struct Intake {
   const Key key{slot->header.first, slot->header.second};
   const Count size = slot->size;
   if (!is_whole_and_plain(slot->header) || !matches(wanted, key) || size > data.size) return false;
-  transport::copy_from_frame(data.data, ring->take(*slot));
+  ring->take(*slot, [&](Bytes payload) { transport::copy_from_frame(data.data, payload); });
   Intake intake;
   intake.add(*slot);
   intake.book(lane, *sender);

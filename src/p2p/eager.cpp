@@ -18,6 +18,7 @@ constexpr Count kDefaultEagerLimit = 16 << 10;
 [[gnu::noinline]] void keep_early(Lane& lane, Arrival& arrival, Key key, std::uint32_t token) {
   auto* early = new Early{lane, arrival.channel, key, {.size = arrival.size()}, token};
   add_early(*early);
+  if (early->hold_parcel(arrival)) return;
   if (arrival.land(early->hold_data(), *early)) early->complete(ErrorClass::success);
 }
 
@@ -30,14 +31,12 @@ constexpr Count kDefaultEagerLimit = 16 << 10;
     Transfer* receive = is_whole_and_plain(slot->header) ? posted.match(key) : nullptr;
     if (!receive) break;
     intake.add(*slot);
-    const Bytes payload = ring.take(*slot);
-    const Buffer& to = receive->buffer;
-    receive->match(from, key, std::ssize(payload));
-    if (to.is_contiguous() && std::ssize(payload) <= to.size) [[likely]] {
+    receive->match(from, key, slot->size);
+    ring.take(*slot, [&to = receive->buffer](Bytes payload) {
+      if (!to.is_contiguous() || std::ssize(payload) > to.size) [[unlikely]]
+        return static_cast<void>(copy(Buffer::of(payload), to));
       transport::copy_from_frame(to.data, payload);
-    } else {
-      copy(Buffer::of(payload), to);
-    }
+    });
     receive->complete(ErrorClass::success);
   }
   intake.book(lane, from);

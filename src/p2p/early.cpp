@@ -35,6 +35,15 @@ Buffer Early::hold_data() {
   return Buffer::of(data_, offer.size);
 }
 
+bool Early::hold_parcel(const engine::Arrival& arrival) {
+  const transport::shm::QueueReader* ring = from.link() ? from.link()->ring_from_peer : nullptr;
+  if (!ring || !arrival.is_whole()) return false;
+  parcels_ = &ring->parcels();
+  parcel_ = parcels_->set_aside();
+  if (parcel_ != transport::shm::Parcel::none) data_ = arrival.bytes_so_far().data();
+  return data_ != nullptr;
+}
+
 void Early::complete(ErrorClass outcome) {
   arriving_ = false;
   outcome_ = outcome;
@@ -69,6 +78,7 @@ void Early::hand_over() {
     }
     receive_->complete(outcome_);
   }
+  if (parcel_ != transport::shm::Parcel::none) parcels_->add(parcel_);
   delete this;
 }
 

@@ -21,6 +21,8 @@ struct Early final : engine::Completion {
 
   // Gives it room for its data, which is then on its way.
   Buffer hold_data();
+  // Or leaves the data where it is, if the whole message has come in a parcel.
+  bool hold_parcel(const engine::Arrival& arrival);
   // The data is all here.
   void complete(ErrorClass outcome) override;
 
@@ -40,7 +42,9 @@ struct Early final : engine::Completion {
  private:
   void hand_over();
 
-  std::byte* data_ = nullptr;  // null for an offer
+  const std::byte* data_ = nullptr;             // null for an offer
+  transport::shm::Parcels* parcels_ = nullptr;  // where to add the parcel afterwards
+  transport::shm::Parcel parcel_ = transport::shm::Parcel::none;
   bool arriving_ = false;
   bool discarded_ = false;
   ErrorClass outcome_ = ErrorClass::success;

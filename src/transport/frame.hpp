@@ -75,6 +75,11 @@ struct Payload {
       pack(body, offset, {to, length});
     }
   }
+
+  void copy_to_shared(std::byte* to) const {
+    if (!prefix.empty() || !body.is_contiguous()) return copy_to(to);
+    os::copy_to_shared(to, body.data + offset, length, following());
+  }
 };
 
 }  // namespace tutti::transport

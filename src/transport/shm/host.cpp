@@ -63,7 +63,8 @@ void Resident::call_helper() {
 Host::Host(const bootstrap::Job& job)
     : ranks_{job.local_ranks},
       own_place_{place_of(PeerId{job.rank})},
-      memory_{job.host_memory.get(), residents_size(ranks_.size()) + ranks_.size() * kLanes * sizeof(Queue)},
+      memory_{job.host_memory.get(),
+              residents_size(ranks_.size()) + ranks_.size() * kLanes * (sizeof(Queue) + sizeof(Depot))},
       residents_{reinterpret_cast<Resident*>(memory_.fixed_part())},
       access_{std::make_unique<std::atomic<Access>[]>(ranks_.size())} {
   if (size() > UINT16_MAX) fail(ErrorClass::other, "A host can hold at most {} ranks of one job.", UINT16_MAX);
@@ -88,6 +89,10 @@ int Host::place_of(PeerId peer) const {
 
 Queue& Host::inbox(int place, int lane) const {
   return reinterpret_cast<Queue*>(memory_.fixed_part() + residents_size(ranks_.size()))[lane * size() + place];
+}
+
+Depot* Host::depots(int lane) const {
+  return reinterpret_cast<Depot*>(&inbox(0, kLanes)) + std::ptrdiff_t{lane} * size();  // they follow the inboxes
 }
 
 bool Host::can_copy(int place) {

@@ -13,6 +13,7 @@
 
 namespace tutti::transport::shm {
 
+struct Depot;
 struct Queue;
 
 // What a rank shows the other ranks of its host. Like all shared state, it is valid as zeros, so nobody waits to start.
@@ -58,6 +59,8 @@ class Host {
 
   HostMemory& memory() { return memory_; }
   Queue& inbox(int place, int lane) const;
+  // One for each rank.
+  Depot* depots(int lane) const;
 
   // Whether the kernel lets us read and write that rank's private memory. False until the rank has started.
   bool can_copy(int place);

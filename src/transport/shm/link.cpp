@@ -13,11 +13,12 @@ constexpr Link::Traits kTraits{
 
 }  // namespace
 
-ShmLink::ShmLink(Transport& carrier, Host& host, int lane, int place, ShmLink*& reclaimer)
+ShmLink::ShmLink(Transport& carrier, Host& host, int lane, int place, Parcels& parcels, ShmLink*& reclaimer)
     : Link{carrier, kTraits},
       writer_{&host.inbox(place, lane), host.resident(place).doorbell, static_cast<std::uint16_t>(host.own_place())},
       frames_until_ring_{kFramesBeforeRing},
       reclaimer_{reclaimer},
+      parcels_{parcels},
       host_{host},
       place_{place},
       claiming_{host.inbox(host.own_place(), lane).claiming} {}
@@ -25,6 +26,7 @@ ShmLink::ShmLink(Transport& carrier, Host& host, int lane, int place, ShmLink*& 
 Sent ShmLink::send(const Header& header, const Payload& payload) {
   if (!ring_to_peer) [[unlikely]]
     return send_through_inbox(header, payload);
+  if (payload.size() > sizeof(Slot::payload) && send_in_parcel(header, payload)) return Sent::done;
   Position end = Queue::after(writer_.written, payload.size());
   if ((end.data - 1) / kWarmStretch != (writer_.written.data - 1) / kWarmStretch &&
       header.kind != Header::kContinuation) {
@@ -39,6 +41,16 @@ Sent ShmLink::send(const Header& header, const Payload& payload) {
   if (header.kind == Header::kContinuation && (header.flags & Header::kPartial) == 0) [[unlikely]]
     end_long_message();
   return Sent::done;
+}
+
+bool ShmLink::send_in_parcel(const Header& header, const Payload& payload) {
+  if (!writer_.has_free_slot() && !find_room(Queue::after(writer_.written, 0))) return false;
+  const Parcel parcel = parcels_.take();
+  if (parcel == Parcel::none) return false;
+  payload.copy_to_shared(parcels_.contents(parcel));
+  writer_.write_parcel(header, parcel, payload.size());
+  writer_.doorbell.ring();
+  return true;
 }
 
 void ShmLink::end_long_message() {

@@ -20,7 +20,7 @@ class ShmLink final : public Link {
     return static_cast<std::uint64_t>(place + 1) << 32 | slot;
   }
 
-  ShmLink(Transport& carrier, Host& host, int lane, int place, ShmLink*& reclaimer);
+  ShmLink(Transport& carrier, Host& host, int lane, int place, Parcels& parcels, ShmLink*& reclaimer);
 
   Sent send(const Header& header, const Payload& payload) override;
 
@@ -34,6 +34,7 @@ class ShmLink final : public Link {
   bool reclaim_some();
 
  private:
+  bool send_in_parcel(const Header& header, const Payload& payload);
   void end_long_message();
   void skip_to_next_half();
   bool find_room(Position end);
@@ -46,6 +47,7 @@ class ShmLink final : public Link {
   std::uint32_t reclaimed_ = 0;  // positions in the data
   std::uint32_t reclaim_end_ = 0;
   ShmLink*& reclaimer_;
+  Parcels& parcels_;
 
   Host& host_;
   int place_;

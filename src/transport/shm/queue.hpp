@@ -9,6 +9,7 @@
 #include "os/copy.hpp"
 #include "transport/frame.hpp"
 #include "transport/shm/doorbell.hpp"
+#include "transport/shm/parcels.hpp"
 
 namespace tutti::transport::shm {
 
@@ -22,13 +23,19 @@ struct alignas(kCacheLine) Slot {
     turn.store(own_turn, std::memory_order_release);  // pairs with QueueReader::peek
   }
 
+  // Where a payload lies that is too long for the slot.
+  struct Place {
+    Parcel parcel;
+    std::uint32_t data_start;  // in the queue's data, if there is no parcel
+  };
+
   std::atomic<std::uint32_t> turn;  // the slot's position plus one, once it is written
   std::uint16_t size;
   std::uint16_t sender;
   Header header;
   union {
     std::array<std::byte, 32> payload;
-    std::uint32_t data_start;  // for a payload too long for the slot
+    Place place;
   };
 };
 static_assert(sizeof(Slot) == kCacheLine, "flag, header and payload must arrive as one cache line");
@@ -42,7 +49,7 @@ struct alignas(8) Position {
 struct alignas(4096) Queue {
   static constexpr std::uint32_t kSlots = 256;
   static constexpr std::uint32_t kDataSize = 256 << 10;
-  static constexpr std::uint32_t kMaxFrame = 16 << 10;
+  static constexpr std::uint32_t kMaxFrame = Depot::kParcelSize;
   static constexpr std::uint32_t kPage = 4096;
   static constexpr int kStarvedBits = 1024;
 
@@ -68,12 +75,8 @@ struct alignas(4096) Queue {
       payload.copy_to(slot.payload.data());
     } else {
       const auto start = static_cast<std::uint32_t>(end.data - round_up(size, kCacheLine));
-      if (payload.prefix.empty() && payload.body.is_contiguous()) {
-        os::copy_to_shared(&data[start % kDataSize], payload.body.data + payload.offset, size, payload.following());
-      } else {
-        payload.copy_to(&data[start % kDataSize]);
-      }
-      slot.data_start = start;
+      payload.copy_to_shared(&data[start % kDataSize]);
+      slot.place = {Parcel::none, start};
     }
     slot.publish(end.slot, sender, header, size);
   }
@@ -116,6 +119,13 @@ struct RingWriter {
     if ((header.flags & Header::kMayWait) != 0) os::ask_to_write(&slots[(at + kSlotsAhead) % Queue::kSlots]);
   }
 
+  // For a payload that is in the parcel already. Ring the doorbell next.
+  void write_parcel(const Header& header, Parcel parcel, std::size_t size) {
+    Slot& slot = queue->slots[written.slot++ % Queue::kSlots];
+    slot.place.parcel = parcel;
+    slot.publish(written.slot, sender, header, size);
+  }
+
   Queue* queue;
   Doorbell& doorbell;
   std::uint16_t sender;
@@ -125,7 +135,7 @@ struct RingWriter {
 
 class QueueReader {
  public:
-  explicit QueueReader(Queue& queue) : queue_{&queue} {}
+  QueueReader(Queue& queue, Parcels& parcels) : queue_{&queue}, parcels_{&parcels} {}
 
   const Slot* peek() const {
     const Slot& slot = queue_->slots[at_.slot % Queue::kSlots];
@@ -147,13 +157,20 @@ class QueueReader {
     return &slot;
   }
 
-  // Moves past the slot. Its payload stays valid until `return_room`.
-  Bytes take(const Slot& slot) {
+  // Moves past the slot, and calls `use` with its payload.
+  template <class Use>
+  [[gnu::always_inline]] void take(const Slot& slot, Use use) {
     ++at_.slot;
-    if (slot.size <= sizeof(Slot::payload)) [[likely]]
-      return {slot.payload.data(), slot.size};
-    at_.data = static_cast<std::uint32_t>(slot.data_start + round_up<std::size_t>(slot.size, kCacheLine));
-    return {&queue_->data[slot.data_start % Queue::kDataSize], slot.size};
+    const std::size_t size = slot.size;
+    if (size <= sizeof(Slot::payload)) [[likely]]
+      return use(Bytes{slot.payload.data(), size});
+    const Slot::Place place = slot.place;
+    const std::byte* payload = parcels_->contents(place.parcel);
+    if (place.parcel == Parcel::none) {
+      payload = &queue_->data[place.data_start % Queue::kDataSize];
+      at_.data = static_cast<std::uint32_t>(place.data_start + round_up(size, kCacheLine));
+    }
+    parcels_->while_open(place.parcel, [&] { use(Bytes{payload, size}); });
   }
   void skip() { ++at_.slot; }
 
@@ -175,11 +192,13 @@ class QueueReader {
     }
   }
 
+  Parcels& parcels() const { return *parcels_; }
   Queue& queue() const { return *queue_; }
   std::uint32_t next_slot() const { return at_.slot; }
 
  private:
   Queue* queue_;
+  Parcels* parcels_;
   Position at_{};
   Position returned_{};
 };

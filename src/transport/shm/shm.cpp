@@ -14,7 +14,8 @@ class ShmEndpoint final : public Endpoint {
  public:
   ShmEndpoint(Transport& transport, Host& host, bool reaches_others, int lane, Sink& sink)
       : sink_{sink},
-        inbox_{host.inbox(host.own_place(), lane)},
+        parcels_{host.depots(lane), host.own_place()},
+        inbox_{host.inbox(host.own_place(), lane), parcels_},
         transport_{transport},
         host_{host},
         reaches_others_{reaches_others},
@@ -26,7 +27,8 @@ class ShmEndpoint final : public Endpoint {
   Link* find(PeerId peer) override {
     const int place = host_.place_of(peer);
     if (place < 0 || (!reaches_others_ && place != host_.own_place())) return nullptr;
-    if (!links_[place]) links_[place] = std::make_unique<ShmLink>(transport_, host_, lane_, place, reclaimer_);
+    if (!links_[place])
+      links_[place] = std::make_unique<ShmLink>(transport_, host_, lane_, place, parcels_, reclaimer_);
     return links_[place].get();
   }
 
@@ -61,11 +63,11 @@ class ShmEndpoint final : public Endpoint {
  private:
   void deliver(QueueReader& reader, const Slot* slot) {
     for (int left = kFramesPerTurn; slot && left > 0; --left, slot = reader.peek()) {
-      const Bytes payload = reader.take(*slot);
       if (slot->header.flags == ShmLink::kRingFollows) [[unlikely]] {
+        reader.skip();
         add_ring(*slot);
       } else {
-        sink_.on_frame(host_.peer_at(slot->sender), slot->header, payload);
+        reader.take(*slot, [&](Bytes payload) { sink_.on_frame(host_.peer_at(slot->sender), slot->header, payload); });
       }
       if (reader.owes_room()) [[unlikely]]
         return_room(reader);
@@ -84,7 +86,7 @@ class ShmEndpoint final : public Endpoint {
   [[gnu::noinline]] void add_ring(const Slot& marker) {
     try {
       mappings_.push_back(host_.memory().map({marker.header.first, marker.header.second}));
-      QueueReader& ring = rings_.emplace_back(*reinterpret_cast<Queue*>(mappings_.back().data()));
+      QueueReader& ring = rings_.emplace_back(*reinterpret_cast<Queue*>(mappings_.back().data()), parcels_);
       find(host_.peer_at(marker.sender))->ring_from_peer = &ring;
     } catch (const Error& error) {
       sink_.on_peer_lost(host_.peer_at(marker.sender), error.detail);
@@ -107,6 +109,7 @@ class ShmEndpoint final : public Endpoint {
 
   Sink& sink_;
   std::vector<QueueReader> rings_;
+  Parcels parcels_;
   QueueReader inbox_;
   ShmLink* reclaimer_ = nullptr;
   std::vector<bool> gone_;  // empty until a rank of this host is lost
