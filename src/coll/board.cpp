@@ -1,6 +1,7 @@
 #include "coll/board.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "coll/algorithms.hpp"
 #include "engine/engine.hpp"
@@ -12,11 +13,14 @@ namespace {
 using transport::shm::Doorbell;
 using transport::shm::Region;
 
-// Bounds a process's shared memory, at a megabyte each. Further communicators keep to messages.
+// Bounds a process's shared memory, at 640 KiB each. Further communicators keep to messages.
 constexpr int kMaxBoards = 32;
 constinit std::atomic<int> board_count{0};
 
-constexpr Count slot_size_for(int ranks) { return ranks <= 16 ? 128 << 10 : 64 << 10; }
+constexpr Count locker_size_for(int ranks) {
+  constexpr unsigned kSetOfOneRank = 128 << 10;
+  return std::min<Count>(Board::kSlotSize, std::bit_floor(kSetOfOneRank / ranks));
+}
 
 // Without the memory, messages still work.
 Region try_to_allocate(int ranks) {
@@ -39,16 +43,19 @@ std::unique_ptr<Board> try_to_join(const Team& team, Region region) {
 
 std::size_t Board::slots_offset(int ranks) { return round_up(sizeof(Head) + ranks * sizeof(Seat), os::page_size()); }
 
-std::size_t Board::bytes_needed(int ranks) { return slots_offset(ranks) + ranks * kSlots * slot_size_for(ranks); }
+std::size_t Board::bytes_needed(int ranks) {
+  return slots_offset(ranks) + ranks * (kSlots * kSlotSize + locker_size_for(ranks) * ranks * kLockerSets);
+}
 
 Board::Board(const Team& team, Region region)
     : size{team.size},
       rank{team.rank},
-      slot_size{slot_size_for(size)},
+      locker_size{locker_size_for(size)},
       region_{region},
       mapping_{engine::host().memory().map(region)},
       seats_{reinterpret_cast<Seat*>(mapping_.data() + sizeof(Head))},
-      slots_{mapping_.data() + slots_offset(size)} {
+      slots_{mapping_.data() + slots_offset(size)},
+      lockers_{slots_ + kSlotSize * size * kSlots} {
   for (int member = 0; member < size; ++member) {
     const int comm_rank = team.comm_rank(member);
     members_.push_back({&engine::host().doorbell(team.call.comm.group->peer(comm_rank)), comm_rank});
@@ -105,6 +112,12 @@ void Round::fail_other_size(int rank, Count theirs, Count ours) const {
        "Rank {} passed {} bytes where this rank expects {}. Give counts and datatypes that describe the same data on "
        "both.",
        board_.members_[rank].comm_rank, theirs, ours);
+}
+
+void Round::fail_out_of_step(int rank) const {
+  fail(ErrorClass::proc_failed,
+       "An earlier collective failed at only one of rank {} and this rank. Go on with a new communicator.",
+       board_.members_[rank].comm_rank);
 }
 
 Routine set_up_board(Collective& call) {

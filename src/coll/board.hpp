@@ -22,7 +22,11 @@ class Board {
  public:
   static constexpr int kMaxRanks = 256;
   static constexpr int kSlots = 8;
+  // Small enough that a reader starts early and finds the piece in the writer's cache.
+  static constexpr Count kSlotSize = 16 << 10;
   static constexpr Count kMaxPieces = 1 << 16;  // in a round
+  static constexpr Count kInNote = 96;
+  static constexpr int kLockerSets = 4;  // see Exchange
 
   // Heads a piece. Short contents follow in the same cache line, so that one transfer brings flag and data.
   struct alignas(2 * kCacheLine) Note {
@@ -30,7 +34,8 @@ class Board {
     Count total;  // the writer's bytes in this round
     int tag;
     int root;
-    alignas(std::max_align_t) std::array<std::byte, 96> contents;
+    unsigned swapped_sets;  // as the round began
+    alignas(std::max_align_t) std::array<std::byte, kInNote> contents;
   };
 
   static std::size_t bytes_needed(int ranks);
@@ -44,9 +49,10 @@ class Board {
 
   const int size;
   const int rank;
-  const Count slot_size;
+  const Count locker_size;
 
  private:
+  friend class Exchange;
   friend class Round;
 
   struct Seat {
@@ -70,9 +76,11 @@ class Board {
   const os::Mapping mapping_;
   Seat* const seats_;
   std::byte* const slots_;
+  std::byte* const lockers_;
   std::vector<Member> members_;
 
   std::uint64_t rounds_ = 0;
+  unsigned swapped_sets_ = 0;                   // a bit for each set of lockers
   std::array<std::uint64_t, kSlots> posted_{};  // the stamp last put in each slot
   std::uint64_t all_read_below_ = 1;            // as far as this rank knows
 };
@@ -81,7 +89,11 @@ class Board {
 class Round {
  public:
   Round(Collective& call, Board& board)
-      : call_{call}, board_{board}, own_{board.seats_[board.rank]}, number_{++board.rounds_} {}
+      : call_{call},
+        board_{board},
+        own_{board.seats_[board.rank]},
+        number_{++board.rounds_},
+        swapped_sets_{board.swapped_sets_} {}
   Round(const Round&) = delete;
   ~Round() { read_up_to(Board::kMaxPieces); }
 
@@ -97,6 +109,7 @@ class Round {
     note.total = total;
     note.tag = call_.is_spoilt() ? kSpoilt : call_.tag();
     note.root = call_.signature.root;
+    note.swapped_sets = swapped_sets_;
     note.stamp.store(board_.posted_[slot(piece)] = stamp(piece), std::memory_order_release);
     board_.announce();
   }
@@ -124,6 +137,17 @@ class Round {
   // Every rank has posted in this round, and so is done with the earlier ones. That saves asking them.
   void note_all_present() { board_.all_read_below_ = std::max(board_.all_read_below_, stamp(0)); }
 
+ protected:
+  void expect_same_swaps(int rank, Count piece) const {
+    if (note(rank, piece).swapped_sets != swapped_sets_) [[unlikely]]
+      fail_out_of_step(rank);
+  }
+  // No slot has room until every rank has ended this round.
+  void keep_off_until_all_have_left() { board_.posted_.fill(stamp(Board::kMaxPieces - 1)); }
+
+  Collective& call_;
+  Board& board_;
+
  private:
   static constexpr int kSpoilt = -1;  // in place of a tag
 
@@ -132,9 +156,8 @@ class Round {
   Board::Note& note(int rank, Count piece) const { return board_.seats_[rank].notes[slot(piece)]; }
 
   std::byte* place(int rank, Count piece, Count total) const {
-    auto& in_note = note(rank, piece).contents;
-    if (total <= std::ssize(in_note)) return in_note.data();
-    return board_.slots_ + (rank * Board::kSlots + slot(piece)) * board_.slot_size;
+    if (total <= Board::kInNote) return note(rank, piece).contents.data();
+    return board_.slots_ + (rank * Board::kSlots + slot(piece)) * Board::kSlotSize;
   }
 
   Collective::Pause pause_until(const std::atomic<std::uint64_t>& word, std::uint64_t value, int rank) {
@@ -146,11 +169,11 @@ class Round {
   bool find_room(Count piece);
   [[noreturn, gnu::cold]] void fail_other_call(int rank, const Board::Note& note) const;
   [[noreturn, gnu::cold]] void fail_other_size(int rank, Count theirs, Count ours) const;
+  [[noreturn, gnu::cold]] void fail_out_of_step(int rank) const;
 
-  Collective& call_;
-  Board& board_;
   Board::Seat& own_;
   const std::uint64_t number_;
+  const unsigned swapped_sets_;
   int in_the_way_ = 0;
   std::uint64_t wanted_ = 0;  // of that rank's `read_below`
 };

@@ -2,24 +2,17 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
 
 #include "coll/board.hpp"
 #include "os/copy.hpp"
 
 namespace tutti::coll::shared {
 
-// Small enough that a reader starts early and finds the piece in the writer's cache.
-inline constexpr Count kPiece = 16 << 10;
+inline constexpr Count kPiece = Board::kSlotSize;
 // How many pieces a rank posts ahead of those it reads, so that it seldom waits.
-inline constexpr Count kLead = 3;
+inline constexpr Count kLead = Board::kLockerSets - 1;
 // A round has only so many pieces. Those of a reduction can be half full, since they hold whole elements.
 inline constexpr Count kLongestStream = Board::kMaxPieces * kPiece / 4;
-
-// The room for each rank in a piece that has something for all of them.
-inline Count share_size(const Board& board) {
-  return std::min(kPiece, static_cast<Count>(std::bit_floor(static_cast<unsigned>(board.slot_size) / board.size)));
-}
 
 // A stream cut into pieces. An empty one still has a piece, which carries its size.
 struct Cut {

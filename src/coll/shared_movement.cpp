@@ -1,17 +1,21 @@
 // The barrier, and the collectives that only move data.
 #include <algorithm>
 
+#include "coll/exchange.hpp"
 #include "coll/pieces.hpp"
 #include "coll/shared.hpp"
 
 namespace tutti::coll::shared {
 
-bool suits_bcast(const Board&, Count bytes) { return bytes <= kLongestStream; }
+constexpr Count kMostPiecesOfAlltoall = 16;
+
+// With one reader there is nothing to share, and messages travel in parcels.
+bool suits_bcast(const Board& board, Count bytes) { return board.size > 2 && bytes <= kLongestStream; }
 
 bool suits_allgather(const Board& board, const Blocks& all) { return all.total_size(board.size) <= kLongestStream; }
 
 bool suits_alltoall(const Board& board, Count block_size) {
-  return block_size <= 2 * Board::kSlots * share_size(board);
+  return block_size <= kMostPiecesOfAlltoall * board.locker_size;
 }
 
 Routine barrier(Collective& call, Board& board) {
@@ -70,29 +74,29 @@ Routine allgather(Collective& call, Board& board, Buffer mine, const Blocks& all
 }
 
 Routine alltoall(Collective& call, Board& board, const Blocks& from, const Blocks& to) {
-  Round round{call, board};
   const int own = board.rank;
-  const Cut cut{from[0].size, std::min(from[0].size, share_size(board))};
-  const Count total = board.size * cut.size;
+  const Cut cut{from[0].size, std::min(from[0].size, board.locker_size)};
+  Exchange round{call, board, cut.piece_size, board.size * cut.size};
   const Count pieces = cut.pieces();
   for (Count written = 0, read = 0; read < pieces; ++read) {
     for (; written < std::min(read + kLead + 1, pieces); ++written) {
       while (!round.has_room(written)) co_await round.room();
       for (int rank = 0; rank < board.size; ++rank) {
-        if (rank != own) cut.pack_piece(from[rank], written, round.space(written, total) + rank * cut.piece_size);
+        if (rank != own) cut.pack_piece(from[rank], written, round.share_for(rank, written));
       }
-      round.post(written, total);
+      round.post(written);
     }
     if (read == 0) call.copy(from[own], to[own]);
     for (int step = 1; step < board.size; ++step) {
-      const int rank = board.after(step);
-      co_await round.posted(rank, read);
-      round.expect_total(rank, read, total);
-      cut.unpack_piece(round.contents(rank, read, total) + own * cut.piece_size, read, to[rank]);
+      co_await round.posted(board.after(step), read);
+      round.check(board.after(step), read);
+    }
+    round.swap_lockers(read);
+    for (int step = 1; step < board.size; ++step) {
+      cut.unpack_piece(round.share_from(board.after(step), read), read, to[board.after(step)]);
     }
     if (read + 1 < pieces) round.read_up_to(read + 1);
   }
-  round.note_all_present();
 }
 
 }  // namespace tutti::coll::shared

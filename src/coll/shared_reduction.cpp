@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "coll/exchange.hpp"
 #include "coll/pieces.hpp"
 #include "coll/shared.hpp"
 #include "coll/tree.hpp"
@@ -80,18 +81,39 @@ Routine reduce_whole(Collective& call, Board& board, Vectors vectors, int root) 
   }
 }
 
-// The vector goes by in rows of one share for each rank, who combines that share. A rank's piece holds its operands
-// of one row for the others and, in its own share's place, its result for the row before.
+// Two ranks give each other their whole vectors, which are longer than a note holds.
+Routine allreduce_of_two(Collective& call, Board& board, Vectors vectors) {
+  const Cut cut{vectors.size, kPiece / vectors.unit() * vectors.unit()};
+  const Count pieces = cut.pieces();
+  const int other = board.after(1);
+  Exchange round{call, board, cut.piece_size, cut.size};
+  for (Count written = 0, read = 0; read < pieces; ++read) {
+    for (; written < std::min(read + kLead + 1, pieces); ++written) {
+      while (!round.has_room(written)) co_await round.room();
+      cut.pack_piece(Buffer::of(vectors.in, cut.size), written, round.share_for(other, written));
+      round.post(written);
+    }
+    co_await round.posted(other, read);
+    round.check(other, read);
+    round.swap_lockers(read);
+    vectors.combine_in_order(board.rank == 0, vectors.in + cut.offset(read), round.share_from(other, read),
+                             vectors.out + cut.offset(read), cut.length(read));
+    if (read + 1 < pieces) round.read_up_to(read + 1);
+  }
+}
+
+// The vector goes by in rows of one share for each rank, who combines that share. A rank's piece has its operands
+// of one row for the others and, in its slot, its result for the row before.
 class SharedRows {
  public:
-  SharedRows(Collective& call, const Board& board, Round& round, const Vectors& vectors)
+  SharedRows(Collective& call, const Board& board, Exchange& round, const Vectors& vectors)
       : round_{round},
         vectors_{vectors},
         ranks_{board.size},
         own_{board.rank},
-        stride_{share_size(board)},
         shares_{vectors.size,
-                std::min(stride_ / vectors.unit(), (vectors.size / vectors.unit() - 1) / ranks_ + 1) * vectors.unit()},
+                std::min(board.locker_size / vectors.unit(), (vectors.size / vectors.unit() - 1) / ranks_ + 1) *
+                    vectors.unit()},
         spare_{spare_for_fold(call, ranks_, shares_.piece_size)} {}
 
   Count rows() const { return (shares_.pieces() - 1) / ranks_ + 1; }
@@ -99,7 +121,8 @@ class SharedRows {
 
   void offer_operands(Count row) const {
     for (int rank = 0; rank < ranks_; ++rank) {
-      if (rank != own_) shares_.pack_piece(Buffer::of(vectors_.in, total()), share(row, rank), own_place(row, rank));
+      if (rank != own_)
+        shares_.pack_piece(Buffer::of(vectors_.in, total()), share(row, rank), round_.share_for(rank, row));
     }
   }
 
@@ -107,54 +130,49 @@ class SharedRows {
     const Count own_share = share(row, own_);
     if (shares_.length(own_share) == 0) return;
     const auto operand_of = [&](int rank) {
-      return rank == own_ ? vectors_.in + shares_.offset(own_share) : place(rank, row, own_);
+      return rank == own_ ? vectors_.in + shares_.offset(own_share) : round_.share_from(rank, row);
     };
-    fold(vectors_, ranks_, operand_of, shares_.length(own_share), own_place(row + 1, own_), spare_);
+    fold(vectors_, ranks_, operand_of, shares_.length(own_share), round_.space(row + 1, total()), spare_);
   }
 
   void take_results(Count row) const {
     for (int rank = 0; rank < ranks_ && vectors_.out; ++rank) {
-      shares_.unpack_piece(place(rank, row + 1, rank), share(row, rank), Buffer::of(vectors_.out, total()));
+      shares_.unpack_piece(round_.contents(rank, row + 1, total()), share(row, rank),
+                           Buffer::of(vectors_.out, total()));
     }
   }
 
  private:
   Count share(Count row, int rank) const { return row * ranks_ + rank; }
-  std::byte* own_place(Count piece, int rank) const { return round_.space(piece, total()) + rank * stride_; }
-  const std::byte* place(int writer, Count piece, int rank) const {
-    return round_.contents(writer, piece, total()) + rank * stride_;
-  }
 
-  Round& round_;
+  Exchange& round_;
   const Vectors& vectors_;
   const int ranks_;
   const int own_;
-  const Count stride_;
   const Cut shares_;
   std::byte* const spare_;
 };
 
 Routine reduce_in_shares(Collective& call, Board& board, Vectors vectors) {
-  Round round{call, board};
+  Exchange round{call, board, board.locker_size, vectors.size};
   const SharedRows rows{call, board, round, vectors};
   for (Count piece = 0; piece <= rows.rows(); ++piece) {
     while (!round.has_room(piece)) co_await round.room();
     rows.offer_operands(piece);
     if (piece > 0) rows.combine_own_share(piece - 1);
-    round.post(piece, rows.total());
+    round.post(piece);
     round.read_up_to(piece);
     for (int rank = 0; rank < board.size; ++rank) {
       co_await round.posted(rank, piece);
-      round.expect_total(rank, piece, rows.total());
+      round.check(rank, piece);
     }
+    round.swap_lockers(piece);
     if (piece > 0) rows.take_results(piece - 1);
   }
-  round.note_all_present();
 }
 
 bool combines_whole(const Board& board, const Vectors& vectors) {
-  return board.size == 2 || vectors.size * board.size <= kShortReduction ||
-         vectors.size <= Count{sizeof(Board::Note::contents)};
+  return board.size == 2 || vectors.size * board.size <= kShortReduction || vectors.size <= Board::kInNote;
 }
 
 }  // namespace
@@ -162,27 +180,29 @@ bool combines_whole(const Board& board, const Vectors& vectors) {
 bool suits_reduction(const Board& board, const Vectors& vectors) {
   if (vectors.size * board.size <= kShortReduction) [[likely]]
     return true;
-  const Count room = combines_whole(board, vectors) ? kPiece : share_size(board);
+  const Count room = combines_whole(board, vectors) ? kPiece : board.locker_size;
   return vectors.size <= kLongestStream && vectors.unit() <= room && room >= kLeastShare;
 }
 
 bool suits_reduce_scatter(const Board& board, const Vectors& vectors) {
-  return vectors.unit() <= share_size(board) && share_size(board) >= kLeastShare &&
-         vectors.size <= Board::kMaxPieces * share_size(board) / 4;
+  return vectors.unit() <= board.locker_size && board.locker_size >= kLeastShare &&
+         vectors.size <= Board::kMaxPieces * board.locker_size / 4;
 }
 
 Routine reduce(Collective& call, Board& board, const Vectors& vectors, int root) {
+  if (vectors.size > Board::kInNote && board.size == 2 && root == kEveryRank) {
+    return allreduce_of_two(call, board, vectors);
+  }
   const Vectors own = vectors.between(vectors.in, root == board.rank || root == kEveryRank ? vectors.out : nullptr);
   return combines_whole(board, own) ? reduce_whole(call, board, own, root) : reduce_in_shares(call, board, own);
 }
 
 // Like an all-to-all, in which each rank combines what it is sent.
 Routine reduce_scatter(Collective& call, Board& board, Vectors vectors, std::span<const Count> bounds) {
-  Round round{call, board};
   Count longest = 0;
   for (int rank = 0; rank < board.size; ++rank) longest = std::max(longest, bounds[rank + 1] - bounds[rank]);
-  const Count share = std::min(longest, share_size(board) / vectors.unit() * vectors.unit());
-  const Count total = board.size * longest;
+  const Count share = std::min(longest, board.locker_size / vectors.unit() * vectors.unit());
+  Exchange round{call, board, share, board.size * longest};
   const Count pieces = Cut{longest, share}.pieces();
   const auto cut_of = [&](int rank) { return Cut{bounds[rank + 1] - bounds[rank], share}; };
   const Cut own = cut_of(board.rank);
@@ -194,24 +214,24 @@ Routine reduce_scatter(Collective& call, Board& board, Vectors vectors, std::spa
       for (int rank = 0; rank < board.size; ++rank) {
         if (rank == board.rank && !reads_own_copy) continue;
         const Buffer block = Buffer::of(vectors.in + bounds[rank], cut_of(rank).size);
-        cut_of(rank).pack_piece(block, written, round.space(written, total) + rank * share);
+        cut_of(rank).pack_piece(block, written, round.share_for(rank, written));
       }
-      round.post(written, total);
+      round.post(written);
     }
     for (int step = 1; step < board.size; ++step) {
       co_await round.posted(board.after(step), read);
-      round.expect_total(board.after(step), read, total);
+      round.check(board.after(step), read);
     }
+    round.swap_lockers(read);
     const auto operand_of = [&](int rank) {
       if (rank == board.rank && !reads_own_copy) return vectors.in + bounds[rank] + own.offset(read);
-      return round.contents(rank, read, total) + board.rank * share;
+      return round.share_from(rank, read);
     };
     if (own.length(read) > 0) {
       fold(vectors, board.size, operand_of, own.length(read), vectors.out + own.offset(read), spare);
     }
     if (read + 1 < pieces) round.read_up_to(read + 1);
   }
-  round.note_all_present();
 }
 
 }  // namespace tutti::coll::shared
