@@ -55,10 +55,9 @@ class Exchange : private Round {
     if (is_in_note()) return contents(writer, piece, 0) + board_.rank * share_size_;
     return locker_with(writer, piece);
   }
-
- private:
   bool is_in_note() const { return total_ <= Board::kInNote; }
 
+ private:
   std::byte* locker_with(int other, Count piece) const {
     const Count set = piece % Board::kLockerSets;
     int row = board_.rank;

@@ -93,7 +93,9 @@ Routine alltoall(Collective& call, Board& board, const Blocks& from, const Block
     }
     round.swap_lockers(read);
     for (int step = 1; step < board.size; ++step) {
-      cut.unpack_piece(round.share_from(board.after(step), read), read, to[board.after(step)]);
+      const std::byte* share = round.share_from(board.after(step), read);
+      if (!round.is_in_note()) os::ask_to_reuse(share, cut.length(read));
+      cut.unpack_piece(share, read, to[board.after(step)]);
     }
     if (read + 1 < pieces) round.read_up_to(read + 1);
   }

@@ -8,6 +8,8 @@
 namespace tutti::os {
 namespace {
 
+constexpr std::size_t kShortStream = 8 << 10;
+
 using Bytes16 [[gnu::vector_size(16)]] = char;
 using Bytes32 [[gnu::vector_size(32)]] = char;
 
@@ -28,7 +30,6 @@ template <class Register>
 template <class Register>
 [[gnu::always_inline]] inline void copy_lines(std::byte* to, const std::byte* from, std::size_t size,
                                               std::size_t to_reach, std::size_t from_reach) {
-  constexpr std::size_t kShortStream = 8 << 10;
   constexpr std::size_t kAhead = 32 * kCacheLine;
   const std::size_t last = size - kCacheLine;
   if (std::max(to_reach, from_reach) <= kShortStream) {
@@ -44,9 +45,12 @@ template <class Register>
 }
 
 #ifdef __x86_64__
-// From Ice Lake on, which brought GFNI too, Intel's beat the loop unless the stream is long enough to need prefetching.
-bool has_quick_string_moves() { return __builtin_cpu_is("intel") && __builtin_cpu_supports("gfni"); }
-constexpr std::size_t kCachedStream = 128 << 10;
+// Intel's beat the loop unless the stream is long enough to need prefetching. Before Ice Lake, which brought GFNI too,
+// they are slow to start.
+bool suits_string_moves(std::size_t size, std::size_t reach) {
+  constexpr std::size_t kCachedStream = 256 << 10;
+  return (size > kShortStream || __builtin_cpu_supports("gfni")) && reach <= kCachedStream && __builtin_cpu_is("intel");
+}
 
 [[gnu::target("avx2")]] void copy_lines_with_avx2(std::byte* to, const std::byte* from, std::size_t size,
                                                   std::size_t to_reach, std::size_t from_reach) {
@@ -58,15 +62,18 @@ constexpr std::size_t kCachedStream = 128 << 10;
                                               std::size_t to_reach, std::size_t from_reach) {
   if (size < kCacheLine) return static_cast<void>(std::memcpy(to, from, size));
 #ifdef __x86_64__
-  if (std::max(to_reach, from_reach) <= kCachedStream && has_quick_string_moves()) {
-    return static_cast<void>(std::memcpy(to, from, size));
-  }
+  if (suits_string_moves(size, std::max(to_reach, from_reach))) return static_cast<void>(std::memcpy(to, from, size));
   if (__builtin_cpu_supports("avx2")) return copy_lines_with_avx2(to, from, size, to_reach, from_reach);
 #endif
   copy_lines<Bytes16>(to, from, size, to_reach, from_reach);
 }
 
 }  // namespace
+
+void ask_to_reuse(const std::byte* start, std::size_t size) {
+  constexpr std::size_t kMostAtOnce = 32 * kCacheLine;  // more would hold up the reading
+  for (std::size_t at = 0; at < std::min(size, kMostAtOnce); at += kCacheLine) ask_to_write(start + at);
+}
 
 void copy_to_shared(std::byte* to, const std::byte* from, std::size_t size, std::size_t following) {
   copy_piece(to, from, size, size, size + following);

@@ -13,6 +13,9 @@ inline void ask_to_write(const void* address) {
 #endif
 }
 
+// For bytes from another core that this one is about to read, and will later write over.
+void ask_to_reuse(const std::byte* start, std::size_t size);
+
 // memcpy for a piece of a stream, between the program's memory and memory that another core uses too.
 // `following` bytes of the program's will be copied next.
 void copy_to_shared(std::byte* to, const std::byte* from, std::size_t size, std::size_t following);

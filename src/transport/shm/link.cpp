@@ -8,8 +8,7 @@ constexpr std::uint32_t kHalf = Queue::kDataSize / 2;
 // Once in so many bytes, a writer looks whether it can skip ahead.
 constexpr std::uint32_t kWarmStretch = 16 << 10;
 
-constexpr Link::Traits kTraits{
-    .max_frame = Queue::kMaxFrame, .eager_limit = Queue::kDataSize / 2, .least_cut = 8 << 10};
+constexpr Link::Traits kTraits{.max_frame = Queue::kMaxFrame, .eager_limit = kHalf, .least_cut = 8 << 10};
 
 }  // namespace
 

@@ -169,6 +169,8 @@ class QueueReader {
     if (place.parcel == Parcel::none) {
       payload = &queue_->data[place.data_start % Queue::kDataSize];
       at_.data = static_cast<std::uint32_t>(place.data_start + round_up(size, kCacheLine));
+    } else {
+      os::ask_to_reuse(payload, size);
     }
     parcels_->while_open(place.parcel, [&] { use(Bytes{payload, size}); });
   }
