@@ -23,6 +23,11 @@ tutti_mpi_test(coll_neighbors SOURCES neighbors.c RANKS 1 2 5)
 tutti_mpi_test(coll_large SOURCES large.c RANKS 2)
 tutti_mpi_test(coll_threads SOURCES threads.c RANKS 3)
 
+tutti_mpi_program(coll_sequences sequences.c)
+foreach(ranks 2 3 9)
+  tutti_test(sequences.n${ranks} ${TUTTI_MPIEXEC} -genv TUTTI_SHARED_COLLECTIVES_AFTER 0 -n ${ranks} $<TARGET_FILE:coll_sequences>)
+endforeach()
+
 # The simulation stands in for the p2p layer.
 tutti_unit_test(coll_simulation SOURCES simulation.cpp simulation_test.cpp
                 LAYERS base os wire object datatype bootstrap transport engine coll)

@@ -1,0 +1,80 @@
+// Collectives of many sizes, one straight after another, so that each finds the shared memory as the last one left it.
+#include "support/check.h"
+
+enum { CALLS = 300, MOST = 24000 };
+typedef enum { ALLTOALL, ALLREDUCE, REDUCE_SCATTER, BCAST, KINDS } Kind;
+
+typedef struct {
+  Kind kind;
+  int count, in_place, number;
+} Call;
+
+static int operand(Call call, int rank, int at) { return (call.number * 31 + rank) * 1009 + at; }
+
+static int expected(Call call, int at) {
+  if (call.kind == BCAST) return operand(call, call.number % world_size, at);
+  if (call.kind == ALLTOALL) return operand(call, at / call.count, world_rank * call.count + at % call.count);
+  const int start = call.kind == REDUCE_SCATTER ? world_rank * call.count : 0;
+  int sum = 0;
+  for (int rank = 0; rank < world_size; rank++) sum += operand(call, rank, start + at);
+  return sum;
+}
+
+static int make(Call call, const void* in, int* out, MPI_Comm comm) {
+  switch (call.kind) {
+    case ALLTOALL: return MPI_Alltoall(in, call.count, MPI_INT, out, call.count, MPI_INT, comm);
+    case ALLREDUCE: return MPI_Allreduce(in, out, call.count, MPI_INT, MPI_SUM, comm);
+    case REDUCE_SCATTER: return MPI_Reduce_scatter_block(in, out, call.count, MPI_INT, MPI_SUM, comm);
+    default: return MPI_Bcast(out, call.count, MPI_INT, call.number % world_size, comm);
+  }
+}
+
+// Returns the call's error code. If that says success, the result must be right.
+static int make_and_check(Call call, MPI_Comm comm) {
+  const int all = call.count * world_size;
+  int* in = malloc(sizeof(int) * all);
+  int* out = malloc(sizeof(int) * all);
+  for (int at = 0; at < all; at++) {
+    in[at] = operand(call, world_rank, at);
+    out[at] = call.in_place || call.kind == BCAST ? in[at] : -1;
+  }
+  const int code = make(call, call.in_place ? MPI_IN_PLACE : in, out, comm);
+  const int results = call.kind == ALLTOALL ? all : call.count;
+  int wrong = 0;
+  for (int at = 0; at < results && code == MPI_SUCCESS; at++) wrong += out[at] != expected(call, at);
+  CHECK_EQ(wrong, 0);
+  free(in);
+  free(out);
+  return code;
+}
+
+// All ranks draw the same.
+static Call draw_call(uint64_t* seed, int number) {
+  static const int most[] = {8, 40, 5000, MOST};
+  Call call = {.kind = (Kind)random_below(seed, KINDS), .number = number};
+  call.count = 1 + (int)random_below(seed, most[random_below(seed, 4)]);
+  call.in_place = random_below(seed, 4) == 0;
+  return call;
+}
+
+TEST(each_call_of_a_random_sequence_is_right) {
+  uint64_t seed = 3;
+  for (int number = 0; number < CALLS; number++) {
+    CHECK_EQ(make_and_check(draw_call(&seed, number), MPI_COMM_WORLD), MPI_SUCCESS);
+  }
+}
+
+TEST(a_call_on_which_ranks_disagree_fails_and_spoils_no_later_one) {
+  MPI_Comm comm;
+  MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+  MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
+  uint64_t seed = 4;
+  for (int number = 0; number < CALLS / 4; number++) {
+    CHECK_EQ(make_and_check(draw_call(&seed, number), comm), MPI_SUCCESS);
+    Call call = {.kind = ALLTOALL, .count = 1 + (int)random_below(&seed, MOST), .number = number};
+    if (world_rank == number % world_size && number % 3 == 0) call.kind = REDUCE_SCATTER;
+    if (world_rank == number % world_size && number % 3 != 0) call.count += number;
+    CHECK(make_and_check(call, comm) != MPI_SUCCESS);
+  }
+  MPI_Comm_free(&comm);
+}
