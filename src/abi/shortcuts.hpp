@@ -1,4 +1,4 @@
-// What the entry points marked @shortcut try first, which takes half the instructions of the full way. Each is for
+// What the entry points marked @shortcut try first, which saves a third of the full way's instructions. Each is for
 // a predefined datatype and arguments that are plainly right, while no tool is at work. False means that nothing has
 // happened. `H` is CHandle, or int for Fortran.
 #pragma once

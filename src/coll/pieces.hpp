@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "coll/board.hpp"
-#include "os/copy.hpp"
 
 namespace tutti::coll::shared {
 
@@ -25,16 +24,13 @@ struct Cut {
 
   void pack_piece(const Buffer& from, Count piece, std::byte* to) const {
     const auto bytes = static_cast<std::size_t>(length(piece));
-    if (bytes == 0) return;
-    if (!from.is_contiguous()) return pack(from, offset(piece), {to, bytes});
-    os::copy_to_shared(to, from.data + offset(piece), bytes, length(piece + 1));
+    if (bytes > 0) pack_to_shared(from, offset(piece), {to, bytes}, length(piece + 1));
   }
   void unpack_piece(const std::byte* from, Count piece, const Buffer& to) const {
     const Count fitting = std::min(length(piece), to.size - offset(piece));
     if (fitting <= 0) return;
-    if (!to.is_contiguous()) return unpack({from, static_cast<std::size_t>(fitting)}, to, offset(piece));
-    os::copy_from_shared(to.data + offset(piece), from, fitting,
-                         std::min(length(piece + 1), to.size - offset(piece) - fitting));
+    unpack_from_shared({from, static_cast<std::size_t>(fitting)}, to, offset(piece),
+                       std::min(length(piece + 1), to.size - offset(piece) - fitting));
   }
 };
 

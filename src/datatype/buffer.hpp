@@ -2,6 +2,7 @@
 
 #include "base/types.hpp"
 #include "datatype/datatype.hpp"
+#include "os/copy.hpp"
 
 namespace tutti {
 
@@ -28,6 +29,16 @@ struct Buffer {
 // Both start at any byte `offset` of the stream, and move exactly the span's size.
 void pack(const Buffer& from, Count offset, MutableBytes to);
 void unpack(Bytes from, const Buffer& to, Count offset);
+
+// The same, where the span is memory that another core uses too. `following` bytes of the stream will be moved next.
+inline void pack_to_shared(const Buffer& from, Count offset, MutableBytes to, Count following) {
+  if (!from.is_contiguous()) return pack(from, offset, to);
+  os::copy_to_shared(to.data(), from.data + offset, to.size(), following);
+}
+inline void unpack_from_shared(Bytes from, const Buffer& to, Count offset, Count following) {
+  if (!to.is_contiguous()) return unpack(from, to, offset);
+  os::copy_from_shared(to.data + offset, from.data(), from.size(), following);
+}
 
 // Copies the shorter stream's length.
 void copy(const Buffer& from, const Buffer& to);

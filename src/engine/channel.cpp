@@ -157,11 +157,10 @@ void Channel::place(Bytes bytes) {
   const Buffer& to = landing_.to;
   const auto size = static_cast<Count>(bytes.size());
   const Count fitting = std::min(size, to.size - landing_.offset);
-  if (fitting > 0 && !to.is_contiguous()) {
-    unpack(bytes.first(fitting), to, landing_.offset);
-  } else if (fitting > 0 && bytes.data() != to.data + landing_.offset) {
+  const bool is_in_place = to.is_contiguous() && bytes.data() == to.data + landing_.offset;
+  if (fitting > 0 && !is_in_place) {
     const Count following = std::min(landing_.size, to.size) - landing_.offset - fitting;
-    os::copy_from_shared(to.data + landing_.offset, bytes.data(), fitting, std::max<Count>(following, 0));
+    unpack_from_shared(bytes.first(fitting), to, landing_.offset, std::max<Count>(following, 0));
   }
   landing_.offset += size;
 }

@@ -34,7 +34,7 @@ class Channel final : private Completion {
   }
 
   // The ring to the peer, if a short frame may be written to it now.
-  transport::shm::RingWriter* open_ring() const {
+  transport::shm::RingWriter* ring_with_room() const {
     transport::shm::RingWriter* ring = direct_limit_ != 0 ? link_->ring_to_peer : nullptr;
     return ring && ring->has_free_slot() ? ring : nullptr;
   }

@@ -22,7 +22,8 @@ inline constexpr Count kLongestSend = sizeof(transport::shm::Slot::payload);
   if (!lane) [[unlikely]]
     return false;
   engine::Channel* channel = lane->find_channel(comm.peers->peer(to.rank));
-  transport::shm::RingWriter* ring = channel && has_credit(*channel, std::ssize(data)) ? channel->open_ring() : nullptr;
+  transport::shm::RingWriter* ring =
+      channel && has_credit(*channel, std::ssize(data)) ? channel->ring_with_room() : nullptr;
   if (!ring) [[unlikely]] {
     lane->leave_as_owner();
     return false;

@@ -64,7 +64,6 @@ struct Payload {
   std::size_t length = 0;
 
   std::size_t size() const { return prefix.size() + length; }
-  std::size_t following() const { return static_cast<std::size_t>(body.size - offset) - length; }
 
   void copy_to(std::byte* to) const {
     if (!prefix.empty()) copy_bytes(to, prefix.data(), prefix.size());
@@ -77,8 +76,8 @@ struct Payload {
   }
 
   void copy_to_shared(std::byte* to) const {
-    if (!prefix.empty() || !body.is_contiguous()) return copy_to(to);
-    os::copy_to_shared(to, body.data + offset, length, following());
+    if (!prefix.empty()) return copy_to(to);
+    pack_to_shared(body, offset, {to, length}, body.size - offset - static_cast<Count>(length));
   }
 };
 
