@@ -10,6 +10,7 @@
 #include "engine/threads.hpp"
 #include "engine/yielding.hpp"
 #include "os/barrier.hpp"
+#include "os/copy.hpp"
 
 namespace tutti::engine {
 namespace {
@@ -70,6 +71,7 @@ const Comm* comm_of(const Awaited& awaited) {
 
 void plan_waits(bool crowded, bool has_remote_barriers) {
   host_is_crowded = crowded;
+  os::expect_cold_caches(crowded);
   has_barriers = has_remote_barriers;
   // A remote barrier interrupts every running rank, which is too dear where ranks sleep often.
   Doorbell::wakers_fence = crowded || !has_barriers;

@@ -10,6 +10,8 @@ namespace {
 
 constexpr std::size_t kShortStream = 8 << 10;
 
+bool caches_are_cold = false;
+
 using Bytes16 [[gnu::vector_size(16)]] = char;
 using Bytes32 [[gnu::vector_size(32)]] = char;
 
@@ -45,11 +47,12 @@ template <class Register>
 }
 
 #ifdef __x86_64__
-// Intel's beat the loop unless the stream is long enough to need prefetching. Before Ice Lake, which brought GFNI too,
-// they are slow to start.
+// Intel's beat the loop unless the stream is long or cold enough to need prefetching. Before Ice Lake, which brought
+// GFNI too, they are slow to start.
 bool suits_string_moves(std::size_t size, std::size_t reach) {
   constexpr std::size_t kCachedStream = 256 << 10;
-  return (size > kShortStream || __builtin_cpu_supports("gfni")) && reach <= kCachedStream && __builtin_cpu_is("intel");
+  return (size > kShortStream || __builtin_cpu_supports("gfni")) && reach <= kCachedStream && !caches_are_cold &&
+         __builtin_cpu_is("intel");
 }
 
 [[gnu::target("avx2")]] void copy_lines_with_avx2(std::byte* to, const std::byte* from, std::size_t size,
@@ -70,6 +73,8 @@ bool suits_string_moves(std::size_t size, std::size_t reach) {
 
 }  // namespace
 
+void expect_cold_caches(bool are_cold) { caches_are_cold = are_cold; }
+
 void ask_to_reuse(const std::byte* start, std::size_t size) {
   constexpr std::size_t kMostAtOnce = 32 * kCacheLine;  // more would hold up the reading
   for (std::size_t at = 0; at < std::min(size, kMostAtOnce); at += kCacheLine) ask_to_write(start + at);
@@ -80,7 +85,7 @@ void copy_to_shared(std::byte* to, const std::byte* from, std::size_t size, std:
 }
 
 void copy_from_shared(std::byte* to, const std::byte* from, std::size_t size, std::size_t following) {
-  copy_piece(to, from, size, size + following, 0);
+  copy_piece(to, from, size, size + following, caches_are_cold ? size : 0);
 }
 
 }  // namespace tutti::os

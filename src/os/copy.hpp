@@ -13,6 +13,9 @@ inline void ask_to_write(const void* address) {
 #endif
 }
 
+// For a process that takes turns on its core. Call it before any copy.
+void expect_cold_caches(bool are_cold);
+
 // For bytes from another core that this one is about to read, and will later write over.
 void ask_to_reuse(const std::byte* start, std::size_t size);
 
