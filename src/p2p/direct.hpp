@@ -62,9 +62,9 @@ struct Intake {
   const Key key{slot->header.first, slot->header.second};
   const Count size = slot->size;
   if (!is_whole_and_plain(slot->header) || !matches(wanted, key) || size > data.size) return false;
-  ring->take(*slot, [&](Bytes payload) { transport::copy_from_frame(data.data, payload); });
   Intake intake;
   intake.add(*slot);
+  ring->take(*slot, [&](Bytes payload) { transport::copy_from_frame(data.data, payload); });
   intake.book(lane, *sender);
   if (status) *status = {.source = from.rank, .tag = key.tag(), .bytes = size};
   return true;

@@ -30,6 +30,7 @@ inline constexpr Count kLongestSend = sizeof(transport::shm::Slot::payload);
   }
   const Key key = Key::of(comm.context.for_traffic(to.traffic).bits(), comm.rank, to.tag);
   ring->write_short(eager_header(*channel, key, EagerForm::plain, flags), data);
+  if ((flags & engine::Header::kMayWait) != 0) ring->extend_burst(lane->poll_count());
   channel->count_sent(std::ssize(data));
   pay_for(*channel, std::ssize(data));
   transport::shm::Doorbell& doorbell = ring->doorbell;

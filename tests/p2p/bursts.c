@@ -14,6 +14,46 @@ static unsigned char buffers[BURST][ROOM];
 
 static unsigned char byte_of(int round, int message, int at) { return (unsigned char)(round * 7 + message * 3 + at); }
 
+enum { LONGEST_REMARK = 40 };
+
+static void make_remark(int number, int size) {
+  unsigned char text[LONGEST_REMARK];
+  for (int at = 0; at < size; at++) text[at] = byte_of(number, world_rank, at);
+  MPI_Send(text, size, MPI_BYTE, PEER, number, WORLD);
+}
+
+static void hear_remark(int number, int size, int way) {
+  unsigned char text[LONGEST_REMARK];
+  MPI_Status status;
+  if (way == 0) {
+    MPI_Request request;
+    MPI_Irecv(text, LONGEST_REMARK, MPI_BYTE, PEER, MPI_ANY_TAG, WORLD, &request);
+    MPI_Wait(&request, &status);
+  } else {
+    if (way == 1) MPI_Probe(PEER, MPI_ANY_TAG, WORLD, &status);
+    MPI_Recv(text, LONGEST_REMARK, MPI_BYTE, PEER, MPI_ANY_TAG, WORLD, &status);
+  }
+  int count = -1;
+  MPI_Get_count(&status, MPI_BYTE, &count);
+  CHECK_EQ(status.MPI_TAG, number);
+  CHECK_EQ(count, size);
+  for (int at = 0; at < size; at++) CHECK_EQ(text[at], byte_of(number, PEER, at));
+}
+
+// An answer may come by two ways at once, of which one is shared by both directions.
+// This comes first, while the two directions' counts are close enough to be mistaken for each other.
+TEST(a_conversation_is_heard_once_and_in_order_whoever_speaks) {
+  uint64_t seed = 9;
+  for (int turn = 0, number = 0; turn < 20000; turn++) {
+    const int both_speak = random_below(&seed, 4) == 0, speaks = turn % 2 == world_rank;
+    const int remarks = random_below(&seed, 4) == 0 ? 3 : 1;
+    const int size = (int)random_below(&seed, LONGEST_REMARK + 1), way = (int)random_below(&seed, 4);
+    for (int i = 0; i < remarks && (both_speak || speaks); i++) make_remark(number + i, size);
+    for (int i = 0; i < remarks && (both_speak || !speaks); i++) hear_remark(number + i, size, way);
+    number += remarks;
+  }
+}
+
 // Most are short and fit. Both ranks draw the same.
 static Plan draw_plan(uint64_t* seed) {
   static const int longest[] = {8, 8, 8, 33, 33, 33, 300, 9000, 70000};

@@ -132,6 +132,20 @@ void ShmLink::open_ring() {
   }
   writer_.queue = reinterpret_cast<Queue*>(ring_.data());
   ring_to_peer = &writer_;
+  share_baton();
+}
+
+void ShmLink::read_from(QueueReader& ring) {
+  ring_from_peer = &ring;
+  share_baton();
+}
+
+// The starter has seen the other's ring announced, so the other gets here before it reads the starter's first pass.
+void ShmLink::share_baton() {
+  if (!ring_to_peer || !ring_from_peer || place_ == host_.own_place()) return;
+  const bool starts = host_.own_place() < place_;
+  writer_.baton = &ring_from_peer->baton();
+  writer_.baton->join(starts ? writer_.queue->baton : ring_from_peer->queue().baton, starts);
 }
 
 Sent ShmLink::get(MutableBytes to, RemoteAddress from, Completion& /*completion*/) {

@@ -29,6 +29,8 @@ class ShmLink final : public Link {
   Sent put(Bytes from, RemoteAddress to, Completion& completion) override;
   void nudge() override { host_.resident(place_).call_helper(); }
 
+  void read_from(QueueReader& ring);
+
   // After a long message, a rank with nothing to do takes back from the reader's cache the lines that the next will
   // fill. The link asks for that by setting `reclaimer`. False once there is no more to take.
   bool reclaim_some();
@@ -41,6 +43,7 @@ class ShmLink final : public Link {
   Sent send_through_inbox(const Header& header, const Payload& payload);
   Sent write_to_inbox(const Header& header, const Payload& payload);
   void open_ring();
+  void share_baton();
 
   RingWriter writer_;  // its queue is the inbox until there is a ring
   int frames_until_ring_;

@@ -8,37 +8,11 @@
 
 #include "os/copy.hpp"
 #include "transport/frame.hpp"
+#include "transport/shm/baton.hpp"
 #include "transport/shm/doorbell.hpp"
 #include "transport/shm/parcels.hpp"
 
 namespace tutti::transport::shm {
-
-// Only `turn` is ever read as a flag, so old payload cannot pass for one.
-struct alignas(kCacheLine) Slot {
-  // The payload is in place already.
-  void publish(std::uint32_t own_turn, std::uint16_t from, const Header& head, std::size_t length) {
-    size = static_cast<std::uint16_t>(length);
-    sender = from;
-    header = head;
-    turn.store(own_turn, std::memory_order_release);  // pairs with QueueReader::peek
-  }
-
-  // Where a payload lies that is too long for the slot.
-  struct Place {
-    Parcel parcel;
-    std::uint32_t data_start;  // in the queue's data, if there is no parcel
-  };
-
-  std::atomic<std::uint32_t> turn;  // the slot's position plus one, once it is written
-  std::uint16_t size;
-  std::uint16_t sender;
-  Header header;
-  union {
-    std::array<std::byte, 32> payload;
-    Place place;
-  };
-};
-static_assert(sizeof(Slot) == kCacheLine, "flag, header and payload must arrive as one cache line");
 
 // How far a queue has been written or read. Both counts wrap.
 struct alignas(8) Position {
@@ -96,6 +70,8 @@ struct alignas(4096) Queue {
   alignas(2 * kCacheLine) std::atomic<std::uint32_t> ring_count;
   alignas(2 * kCacheLine) std::atomic<std::uint64_t> claiming;  // the slot of another inbox that its owner is after
 
+  alignas(2 * kCacheLine) Slot baton;  // used in one of a pair's two rings
+
   alignas(2 * kCacheLine) std::array<Slot, kSlots> slots;
   alignas(4096) std::array<std::byte, kDataSize> data;
 };
@@ -108,15 +84,30 @@ struct RingWriter {
   bool has_free_slot() const { return written.slot - read.slot < Queue::kSlots; }
 
   // For a payload that fits its slot. Ring the doorbell next.
-  [[gnu::always_inline]] void write_short(const Header& header, Bytes payload) {
+  [[gnu::always_inline]] void write_short(Header header, Bytes payload) {
     const std::uint32_t at = written.slot++;
-    auto& slots = queue->slots;
-    Slot& slot = slots[at % Queue::kSlots];
+    Slot& slot = queue->slots[at % Queue::kSlots];
     const std::uint16_t from = sender;
+    if (Slot* copy = baton ? baton->give_up() : nullptr) {
+      header.flags |= Baton::kPassed;
+      const std::uint32_t turn = baton->mark_as_own(at + 1);
+      copy_short(copy->payload.data(), payload.data(), payload.size());
+      copy->publish(turn, from, header, payload.size());
+    }
     copy_short(slot.payload.data(), payload.data(), payload.size());
     slot.publish(at + 1, from, header, payload.size());
-    // In a burst, each store would otherwise wait for the reader to give up its line.
-    if ((header.flags & Header::kMayWait) != 0) os::ask_to_write(&slots[(at + kSlotsAhead) % Queue::kSlots]);
+  }
+
+  // For a frame that more may follow. Frames are a burst while the writer's count of polls stays the same.
+  // In a burst, each store would wait for the reader to give up its line, so lines are taken ahead of time. Outside
+  // one, that would only make the reader wait as it looks past a frame for the next.
+  [[gnu::always_inline]] void extend_burst(std::uint32_t polls) {
+    if (polls != burst_polls) {
+      burst_polls = polls;
+      burst_start = written.slot;
+    } else if (written.slot - burst_start >= kSlotsAhead) {
+      os::ask_to_write(&queue->slots[(written.slot + kSlotsAhead - 1) % Queue::kSlots]);
+    }
   }
 
   // For a payload that is in the parcel already. Ring the doorbell next.
@@ -130,49 +121,43 @@ struct RingWriter {
   Doorbell& doorbell;
   std::uint16_t sender;
   Position written{};
-  Position read{};  // as last seen
+  Position read{};         // as last seen
+  Baton* baton = nullptr;  // once there is a ring each way
+  std::uint32_t burst_polls = 0;
+  std::uint32_t burst_start = 0;
 };
 
 class QueueReader {
  public:
   QueueReader(Queue& queue, Parcels& parcels) : queue_{&queue}, parcels_{&parcels} {}
 
-  const Slot* peek() const {
-    const Slot& slot = queue_->slots[at_.slot % Queue::kSlots];
-    return slot.turn.load(std::memory_order_acquire) == at_.slot + 1 ? &slot : nullptr;
-  }
+  const Slot* peek() const { return peek(at_.slot + 1, queue_->slots[at_.slot % Queue::kSlots]); }
 
   // Looks for about as long as a short answer takes. The later looks leave the core to its other hardware thread.
   const Slot* peek_for_a_while() const {
-    constexpr int kEagerLooks = 384;
+    constexpr int kEagerLooks = 256;
     constexpr int kRelaxedLooks = 32;
     const std::uint32_t turn = at_.slot + 1;
     const Slot& slot = queue_->slots[at_.slot % Queue::kSlots];
-    for (int looks = 0; slot.turn.load(std::memory_order_acquire) != turn; ++looks) {
-      if (looks < kEagerLooks) [[likely]]
-        continue;
-      if (looks == kEagerLooks + kRelaxedLooks) return nullptr;
-      os::relax();
+    for (int looks = os::relaxing_is_quicker() ? 0 : -kEagerLooks; looks < kRelaxedLooks; ++looks) {
+      if (const Slot* found = peek(turn, slot)) return found;
+      if (looks >= 0) os::relax();
     }
-    return &slot;
+    return nullptr;
   }
 
   // Moves past the slot, and calls `use` with its payload.
   template <class Use>
   [[gnu::always_inline]] void take(const Slot& slot, Use use) {
     ++at_.slot;
+    const bool brings_baton = (slot.header.flags & Baton::kPassed) != 0;
     const std::size_t size = slot.size;
-    if (size <= sizeof(Slot::payload)) [[likely]]
-      return use(Bytes{slot.payload.data(), size});
-    const Slot::Place place = slot.place;
-    const std::byte* payload = parcels_->contents(place.parcel);
-    if (place.parcel == Parcel::none) {
-      payload = &queue_->data[place.data_start % Queue::kDataSize];
-      at_.data = static_cast<std::uint32_t>(place.data_start + round_up(size, kCacheLine));
+    if (size <= sizeof(Slot::payload)) [[likely]] {
+      use(Bytes{slot.payload.data(), size});
     } else {
-      os::ask_to_reuse(payload, size);
+      take_long(slot.place, size, use);
     }
-    parcels_->while_open(place.parcel, [&] { use(Bytes{payload, size}); });
+    if (brings_baton) baton_.receive();
   }
   void skip() { ++at_.slot; }
 
@@ -197,12 +182,31 @@ class QueueReader {
   Parcels& parcels() const { return *parcels_; }
   Queue& queue() const { return *queue_; }
   std::uint32_t next_slot() const { return at_.slot; }
+  Baton& baton() { return baton_; }
 
  private:
+  [[gnu::always_inline]] const Slot* peek(std::uint32_t turn, const Slot& slot) const {
+    if (const Slot* copy = baton_.peek(turn)) return copy;
+    return slot.turn.load(std::memory_order_acquire) == turn ? &slot : nullptr;
+  }
+
+  template <class Use>
+  [[gnu::always_inline]] void take_long(Slot::Place place, std::size_t size, Use use) {
+    const std::byte* payload = parcels_->contents(place.parcel);
+    if (place.parcel == Parcel::none) {
+      payload = &queue_->data[place.data_start % Queue::kDataSize];
+      at_.data = static_cast<std::uint32_t>(place.data_start + round_up(size, kCacheLine));
+    } else {
+      os::ask_to_reuse(payload, size);
+    }
+    parcels_->while_open(place.parcel, [&] { use(Bytes{payload, size}); });
+  }
+
   Queue* queue_;
   Parcels* parcels_;
   Position at_{};
   Position returned_{};
+  Baton baton_;
 };
 
 }  // namespace tutti::transport::shm

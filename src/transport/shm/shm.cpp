@@ -27,9 +27,7 @@ class ShmEndpoint final : public Endpoint {
   Link* find(PeerId peer) override {
     const int place = host_.place_of(peer);
     if (place < 0 || (!reaches_others_ && place != host_.own_place())) return nullptr;
-    if (!links_[place])
-      links_[place] = std::make_unique<ShmLink>(transport_, host_, lane_, place, parcels_, reclaimer_);
-    return links_[place].get();
+    return &link_to(place);
   }
 
   Link& connect(PeerId peer, const Contact& /*contact*/) override { return *find(peer); }
@@ -61,6 +59,12 @@ class ShmEndpoint final : public Endpoint {
   bool drained() override { return true; }
 
  private:
+  ShmLink& link_to(int place) {
+    if (!links_[place])
+      links_[place] = std::make_unique<ShmLink>(transport_, host_, lane_, place, parcels_, reclaimer_);
+    return *links_[place];
+  }
+
   void deliver(QueueReader& reader, const Slot* slot) {
     for (int left = kFramesPerTurn; slot && left > 0; --left, slot = reader.peek()) {
       if (slot->header.flags == ShmLink::kRingFollows) [[unlikely]] {
@@ -87,7 +91,7 @@ class ShmEndpoint final : public Endpoint {
     try {
       mappings_.push_back(host_.memory().map({marker.header.first, marker.header.second}));
       QueueReader& ring = rings_.emplace_back(*reinterpret_cast<Queue*>(mappings_.back().data()), parcels_);
-      find(host_.peer_at(marker.sender))->ring_from_peer = &ring;
+      link_to(marker.sender).read_from(ring);
     } catch (const Error& error) {
       sink_.on_peer_lost(host_.peer_at(marker.sender), error.detail);
     }
