@@ -66,6 +66,7 @@ bool suits_string_moves(std::size_t size, std::size_t reach) {
   if (size < kCacheLine) return static_cast<void>(std::memcpy(to, from, size));
 #ifdef __x86_64__
   if (suits_string_moves(size, std::max(to_reach, from_reach))) return static_cast<void>(std::memcpy(to, from, size));
+  if (__builtin_cpu_is("amd")) to_reach = from_reach = 0;  // their own prefetching does better alone
   if (__builtin_cpu_supports("avx2")) return copy_lines_with_avx2(to, from, size, to_reach, from_reach);
 #endif
   copy_lines<Bytes16>(to, from, size, to_reach, from_reach);
