@@ -5,29 +5,24 @@
 #include <cstdlib>
 #include <utility>
 
+#include "os/copy.hpp"
+
 namespace tutti::datatype {
 namespace {
 
-// In steps. About as many misses as a core can have under way.
-constexpr Count kPrefetchDistance = 16;
-
-void prefetch_for_write(Address at) {
-#ifdef __x86_64__
-  // The compiler would ask for the line as a reader, and a line that another core has read would then travel twice.
-  asm volatile("prefetchw (%0)" : : "r"(at));
-#else
-  __builtin_prefetch(reinterpret_cast<const void*>(at), 1);
-#endif
-}
+// In steps. About as many misses as a core can have under way, but fewer where the stride uses few of the cache's
+// sets, and lines would push each other out.
+constexpr Count prefetch_distance(Count stride) { return stride % (8 * Count{kCacheLine}) == 0 ? 8 : 16; }
 
 // The processor's own prefetching stops at each page, and does not take lines from other cores for writing.
 // This never looks past the last step, whose lines may be a ring's that another core is using.
 template <class CopyOne>
 [[gnu::always_inline]] inline void for_each_step(Strided to, Strided from, Count count, CopyOne copy_one) {
-  if (std::max(std::abs(to.stride), std::abs(from.stride)) >= Count{kCacheLine} / 2) {
-    for (; count > kPrefetchDistance; --count, to.at += to.stride, from.at += from.stride) {
-      prefetch_for_write(to.plus(kPrefetchDistance).at);
-      __builtin_prefetch(reinterpret_cast<const void*>(from.plus(kPrefetchDistance).at));
+  if (const Count stride = std::max(std::abs(to.stride), std::abs(from.stride)); stride >= Count{kCacheLine} / 2) {
+    const Count distance = prefetch_distance(stride);
+    for (; count > distance; --count, to.at += to.stride, from.at += from.stride) {
+      os::ask_to_write(reinterpret_cast<const void*>(to.plus(distance).at));
+      __builtin_prefetch(reinterpret_cast<const void*>(from.plus(distance).at));
       copy_one(to.at, from.at);
     }
   }
