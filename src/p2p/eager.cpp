@@ -22,11 +22,20 @@ constexpr Count kDefaultEagerLimit = 16 << 10;
   if (arrival.land(early->hold_data(), *early)) early->complete(ErrorClass::success);
 }
 
+// Out of turn, each match in a deep queue would wait for a receive that has left the cache.
+void prefetch_later_receive(const PostedReceives<Transfer>& posted, const transport::shm::QueueReader& ring) {
+  constexpr std::uint32_t kFramesAhead = 4;
+  const transport::shm::Slot* later = ring.peek_ahead(kFramesAhead);
+  if (later) posted.prefetch_match({later->header.first, later->header.second});
+}
+
 // Short messages come in bursts. Those that follow in the sender's ring go to their receives with much less ado.
 [[gnu::noinline, gnu::flatten]] void take_burst(Lane& lane, Channel& from, transport::shm::QueueReader& ring) {
   PostedReceives<Transfer>& posted = station_of(lane).posted;
   Intake intake;
   for (const transport::shm::Slot* slot = nullptr; !ring.owes_room() && (slot = ring.peek());) {
+    if (posted.has_hashed()) [[unlikely]]
+      prefetch_later_receive(posted, ring);
     const Key key{slot->header.first, slot->header.second};
     Transfer* receive = is_whole_and_plain(slot->header) ? posted.match(key) : nullptr;
     if (!receive) break;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/types.hpp"
+#include "os/copy.hpp"
 
 namespace tutti::p2p {
 
@@ -65,6 +66,14 @@ class KeyedQueues {
 
   void remove(Node& node) { unlink(node, place_of(node.key)); }
 
+  // Asks for the key's likely first node, and for the lines around it, where its item is.
+  void prefetch(Key key) const {
+    const auto node = empty() ? 0 : reinterpret_cast<std::uintptr_t>(buckets_[bucket_of(key)]);
+    if (node == 0) return;
+#pragma GCC unroll 4
+    for (int line = -2; line < 2; ++line) os::ask_to_write(reinterpret_cast<const void*>(node + line * kCacheLine));
+  }
+
   // Each queue's items come in order. `visit` returns whether to go on.
   template <class Visit>
   void for_each(Visit visit) const {
@@ -80,10 +89,14 @@ class KeyedQueues {
   }
 
  private:
+  std::size_t bucket_of(Key key) const {
+    constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
+    return ((key.context << 20) ^ key.source_and_tag) * kGoldenRatio >> shift_;
+  }
+
   // The link that points to the key's first node, or the null link at the end of its bucket.
   Node** place_of(Key key) {
-    constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
-    Node** place = &buckets_[((key.context << 20) ^ key.source_and_tag) * kGoldenRatio >> shift_];
+    Node** place = &buckets_[bucket_of(key)];
     while (*place && (*place)->key != key) place = &(*place)->next_queue;
     return place;
   }

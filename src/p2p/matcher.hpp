@@ -27,6 +27,7 @@ template <class Receive>
 class PostedReceives {
  public:
   bool empty() const { return !first_in_line_ && !has_hashed(); }
+  bool has_hashed() const { return !exact_.empty() || !wild_.empty(); }
 
   void add(Receive& receive) {
     receive.node.item = &receive;
@@ -47,10 +48,11 @@ class PostedReceives {
     return std::exchange(first_in_line_, first_in_line_->next)->item;
   }
 
+  void prefetch_match(Key message) const { exact_.prefetch(message); }
+
  private:
   using Node = QueueNode<Receive>;
 
-  bool has_hashed() const { return !exact_.empty() || !wild_.empty(); }
   KeyedQueues<Receive>& table_for(const Node& node) { return pattern_of(node.key) == 0 ? exact_ : wild_; }
 
   void hash_line() {

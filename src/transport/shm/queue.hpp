@@ -133,6 +133,12 @@ class QueueReader {
 
   const Slot* peek() const { return peek(at_.slot + 1, queue_->slots[at_.slot % Queue::kSlots]); }
 
+  // At a later frame, for prefetching only.
+  const Slot* peek_ahead(std::uint32_t frames) const {
+    const Slot& slot = queue_->slots[(at_.slot + frames) % Queue::kSlots];
+    return slot.turn.load(std::memory_order_acquire) == at_.slot + frames + 1 ? &slot : nullptr;
+  }
+
   // Looks for about as long as a short answer takes. The later looks leave the core to its other hardware thread.
   const Slot* peek_for_a_while() const {
     constexpr int kEagerLooks = 256;
