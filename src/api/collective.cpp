@@ -1,6 +1,7 @@
 #include "api/collective.hpp"
 
 #include "api/collective_arguments.hpp"
+#include "api/routes.hpp"
 
 namespace tutti::api {
 namespace {
@@ -23,7 +24,7 @@ auto plan_bcast(void* buffer, Count count, Datatype& type, int root, Comm& comm)
     check_buffer(buffer, count, type, "buffer");
   }
   return Plan{comm, Kind::bcast, root, [buffer, count, type = Ref{&type}, root](Collective& call) {
-                return coll::bcast(call, Buffer::of_program(buffer, count, *type), root);
+                return coll::bcast(call, buffer_on(call.comm, buffer, count, *type), root);
               }};
 }
 
@@ -31,10 +32,10 @@ auto plan_bcast(void* buffer, Count count, Datatype& type, int root, Comm& comm)
 struct Fan {
   Fan(const Comm& comm, Role role, const BufferArguments& own_block, const BufferArguments::Names& own_names,
       const BufferArguments& all_blocks, const BufferArguments::Names& all_names) {
-    if (role.is_root) all = all_blocks.blocks(comm.peers->size(), all_names);
+    if (role.is_root) all = all_blocks.blocks(comm, comm.peers->size(), all_names);
     if (!role.is_member) return;
     const bool in_place = role.is_root && works_in_place(comm, own_block.base, own_names.buffer);
-    own = in_place ? Blocks::repeated(all[comm.rank]) : own_block.single(own_names);
+    own = in_place ? Blocks::repeated(all[comm.rank]) : own_block.single(comm, own_names);
     if (role.is_root && !in_place && !comm.is_inter()) check_alias(own[0], all[comm.rank]);
   }
 
@@ -64,8 +65,8 @@ auto plan_allgather(Kind kind, const BufferArguments& send, const BufferArgument
 
 auto plan_alltoall(Kind kind, const BufferArguments& send, const BufferArguments& receive, Comm& comm) {
   bool in_place = works_in_place(comm, send.base, "sendbuf");
-  Blocks from = in_place ? Blocks{} : send.blocks(comm.peers->size(), kSend);
-  Blocks to = receive.blocks(comm.peers->size(), kReceive);
+  Blocks from = in_place ? Blocks{} : send.blocks(comm, comm.peers->size(), kSend);
+  Blocks to = receive.blocks(comm, comm.peers->size(), kReceive);
   // With displacements, the other blocks may well lie apart.
   if (!in_place && !comm.is_inter()) in_place = check_alias(from[comm.rank], to[comm.rank]) && kind == Kind::alltoall;
   return Plan{comm, kind, [kind, in_place, from = std::move(from), to = std::move(to)](Collective& call) {

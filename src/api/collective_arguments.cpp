@@ -1,14 +1,16 @@
 #include "api/collective_arguments.hpp"
 
+#include "api/routes.hpp"
+
 namespace tutti::api {
 
-coll::Blocks BufferArguments::blocks(int how_many, const Names& names) const {
+coll::Blocks BufferArguments::blocks(const Comm& comm, int how_many, const Names& names) const {
   refuse_in_place(base, names.buffer);
   if (shape == Shape::uniform) {
     non_negative(count, names.count);
     const Datatype& checked = committed(type, names.type);
     if (how_many > 0) check_buffer(base, count, checked, names.buffer);
-    return {base, count, checked};
+    return {buffer_on(comm, base, count, checked), count, checked};
   }
 
   if (how_many == 0) return {};
@@ -31,7 +33,7 @@ coll::Blocks BufferArguments::blocks(int how_many, const Names& names) const {
     check_buffer(shape == Shape::typed ? start : base, counts[i], checked, names.buffer);
     Buffer block = Buffer::of(start, counts[i], checked);
     // Only blocks that are given by their addresses may lie in different allocations.
-    if (block.size > 0 && (!kind || !base)) kind = block.classified().kind;
+    if (block.size > 0 && (!kind || !base)) kind = block.classified(comm.has_only_host_buffers).kind;
     block.kind = kind.value_or(MemoryKind::host);
     listed.add(block);
   }

@@ -47,9 +47,11 @@ struct BufferArguments {
       : shape{Shape::typed}, base{buffer}, counts{each}, displacements{at}, types{of} {}
 
   // Checks the arguments, as those of `how_many` blocks.
-  coll::Blocks blocks(int how_many, const Names& names) const;
+  coll::Blocks blocks(const Comm& comm, int how_many, const Names& names) const;
   // The same, for one buffer that stands for every block.
-  coll::Blocks single(const Names& names) const { return coll::Blocks::repeated(blocks(1, names)[0]); }
+  coll::Blocks single(const Comm& comm, const Names& names) const {
+    return coll::Blocks::repeated(blocks(comm, 1, names)[0]);
+  }
 
   enum class Shape { uniform, counted, typed } shape = Shape::uniform;
   const void* base;

@@ -15,9 +15,9 @@ auto plan(Kind kind, const BufferArguments& send, const BufferArguments& receive
   }
   const auto destinations = static_cast<int>(comm.neighbors->destinations.size());
   const bool sends_one_block = kind == Kind::neighbor_allgather || kind == Kind::neighbor_allgatherv;
-  coll::Blocks from = send.blocks(destinations, BufferArguments::kSend);
+  coll::Blocks from = send.blocks(comm, destinations, BufferArguments::kSend);
   if (sends_one_block) from = coll::Blocks::repeated(from[0]);
-  coll::Blocks to = receive.blocks(static_cast<int>(comm.neighbors->sources.size()), BufferArguments::kReceive);
+  coll::Blocks to = receive.blocks(comm, static_cast<int>(comm.neighbors->sources.size()), BufferArguments::kReceive);
   return Plan{comm, kind, [from = std::move(from), to = std::move(to)](coll::Collective& call) {
                 return coll::neighbor_alltoall(call, from, to);
               }};

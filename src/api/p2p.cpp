@@ -113,7 +113,8 @@ void sendrecv_replace(void* buf, Count count, Datatype& datatype, int dest, int 
 
 void isendrecv_replace(void* buf, Count count, Datatype& datatype, int dest, int sendtag, int source, int recvtag,
                        Comm& comm, Request*& request) {
-  isendrecv(buf, count, datatype, dest, sendtag, buf, count, datatype, source, recvtag, comm, request);
+  const Buffer both = buffer_on(comm, buf, count, datatype);
+  request = &p2p::isendrecv(destination(comm, dest, sendtag), both, origin(comm, source, recvtag), both);
 }
 
 void probe(int source, int tag, Comm& comm, Status* status) {
@@ -136,7 +137,8 @@ void improbe(int source, int tag, Comm& comm, bool& flag, Message*& message, Sta
 
 void imrecv(void* buf, Count count, Datatype& datatype, Message*& message, Request*& request) {
   if (message->comm) current_call->blamed = {ObjectKind::comm, message->comm->index()};
-  request = &p2p::irecv(*std::exchange(message, nullptr), Buffer::of_program(buf, count, datatype));
+  const Buffer room = message->comm ? buffer_on(*message->comm, buf, count, datatype) : Buffer{};
+  request = &p2p::irecv(*std::exchange(message, nullptr), room);
 }
 
 void mrecv(void* buf, Count count, Datatype& datatype, Message*& message, Status* status) {

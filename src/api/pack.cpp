@@ -1,5 +1,6 @@
 #include "api/pack.hpp"
 
+#include "api/routes.hpp"
 #include "base/text.hpp"
 #include "datatype/external32.hpp"
 #include "datatype/shape.hpp"
@@ -34,15 +35,16 @@ MutableBytes packed_bytes(const void* buffer, Count size, Count position, Count 
 
 void pack_size(Count incount, Datatype& type, Comm&, Count& size) { size = stream_size(incount, type); }
 
-void pack(const void* inbuf, Count incount, Datatype& type, void* outbuf, Count outsize, Count& position, Comm&) {
+void pack(const void* inbuf, Count incount, Datatype& type, void* outbuf, Count outsize, Count& position, Comm& comm) {
   const MutableBytes packed = packed_bytes(outbuf, outsize, position, stream_size(incount, type));
-  copy(Buffer::of_program(inbuf, incount, type), Buffer::of(packed).classified());
+  copy(buffer_on(comm, inbuf, incount, type), Buffer::of(packed).classified(comm.has_only_host_buffers));
   position += std::ssize(packed);
 }
 
-void unpack(const void* inbuf, Count insize, Count& position, void* outbuf, Count outcount, Datatype& type, Comm&) {
+void unpack(const void* inbuf, Count insize, Count& position, void* outbuf, Count outcount, Datatype& type,
+            Comm& comm) {
   const Bytes packed = packed_bytes(inbuf, insize, position, stream_size(outcount, type));
-  copy(Buffer::of(packed).classified(), Buffer::of_program(outbuf, outcount, type));
+  copy(Buffer::of(packed).classified(comm.has_only_host_buffers), buffer_on(comm, outbuf, outcount, type));
   position += std::ssize(packed);
 }
 

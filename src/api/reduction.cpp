@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "api/collective_arguments.hpp"
+#include "api/routes.hpp"
 
 namespace tutti::api {
 namespace {
@@ -25,6 +26,11 @@ void check(const Comm& comm, Reduction& reduction, Count given, Count got) {
   }
   if (got > 0) refuse_in_place(reduction.out, "recvbuf");
   check_buffer(reduction.out, got, type, "recvbuf");
+  if (device::is_ruled_out()) [[likely]]
+    return;
+  reduction.out_kind = buffer_on(comm, reduction.out, got, type).kind;
+  const bool is_one = reduction.in == reduction.out && got > 0;
+  reduction.in_kind = is_one ? reduction.out_kind : buffer_on(comm, reduction.in, given, type).kind;
 }
 
 auto plan_reduce(Reduction reduction, int root, Comm& comm) {

@@ -29,8 +29,7 @@ inline p2p::Route origin(Comm& comm, int rank, int tag) {
 }
 
 [[gnu::always_inline]] inline Buffer buffer_on(const Comm& comm, const void* base, Count count, const Datatype& type) {
-  const Buffer buffer = Buffer::of(base, count, type);
-  return device::is_ruled_out() || comm.has_only_host_buffers ? buffer : buffer.classified();
+  return Buffer::of_program(base, count, type, comm.has_only_host_buffers);
 }
 
 }  // namespace tutti::api

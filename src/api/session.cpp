@@ -31,6 +31,8 @@ void session_init(Info* info, Errhandler* errhandler, Session*& session) {
   tools::start();
   comm::enter(level);
   session = new Session{level, comm::memory_kinds(hints.get(comm::kMemoryKindsKey))};
+  if (auto kinds = hints.get(comm::kAssertedKindsKey); kinds && comm::supports_memory_kinds(*kinds))
+    session->asserted_kinds = kinds;
   if (errhandler) session->annotations.set_errhandler(errhandler);
 }
 
@@ -45,6 +47,7 @@ void session_get_info(Session& session, Info*& info_used) {
   Hints hints;
   hints.set("thread_level", std::string{comm::name_of(session.thread_level)});
   hints.set(comm::kMemoryKindsKey, session.memory_kinds);
+  if (session.asserted_kinds) hints.set(comm::kAssertedKindsKey, *session.asserted_kinds);
   info_used = new Info{std::move(hints)};
 }
 

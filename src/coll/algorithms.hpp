@@ -65,6 +65,9 @@ inline std::span<Count> even_bounds(Collective& call, int count, Count size, Cou
   return bounds_of(call, count, [&](int part) { return (units / count + (part < units % count)) * unit; });
 }
 
+inline Buffer slice(const Buffer& stream, std::span<const Count> bounds, int first, int end) {
+  return stream.part(bounds[first], bounds[end] - bounds[first]);
+}
 inline Buffer slice(const std::byte* stream, std::span<const Count> bounds, int first, int end) {
   return Buffer::of(stream + bounds[first], bounds[end] - bounds[first]);
 }

@@ -16,18 +16,25 @@ struct Walk {
         leaf{tree.leaf_of(team.rank)},
         holds_leaf{holder_of(leaf) == team.rank},
         mate{tree.is_pair(leaf) ? team.rank ^ 1 : kProcNull},
-        partial{vectors.in},
+        partial{vectors.input()},
         call_{team.call} {}
 
   int holder_of(int any_leaf) const { return tree.holder(any_leaf, 1, root); }
 
   // Memory is taken only by the ranks that need it. The first size asked for must be the largest.
-  std::byte* work() { return vectors.out ? vectors.out : vectors.out = call_.scratch(vectors.size); }
-  std::byte* inbox(Count bytes) { return inbox_ ? inbox_ : inbox_ = call_.scratch(bytes); }
-
+  Buffer work() {
+    if (!vectors.out) vectors = vectors.between(vectors.input(), call_.scratch_buffer(vectors.size, vectors.kind()));
+    return vectors.output();
+  }
+  Buffer inbox(Count bytes) {
+    if (!inbox_.data) inbox_ = call_.scratch_buffer(bytes, vectors.kind());
+    return inbox_.part(0, bytes);
+  }
   // Combines the inbox with the same stretch of the partial result.
   void absorb(bool own_is_left, Count offset, Count bytes) {
-    vectors.combine_in_order(own_is_left, partial + offset, inbox_, work() + offset, bytes);
+    const Buffer own = partial.part(offset, bytes);
+    const Buffer other = inbox_.part(0, bytes);
+    vectors.combine(own_is_left ? own : other, own_is_left ? other : own, work().part(offset, bytes));
     partial = work();
   }
 
@@ -37,19 +44,19 @@ struct Walk {
   const int leaf;
   const bool holds_leaf;
   const int mate;  // the leaf's other rank
-  const std::byte* partial;
+  Buffer partial;
 
  private:
   Collective& call_;
-  std::byte* inbox_ = nullptr;
+  Buffer inbox_;
 };
 
 Routine merge_pair(Team team, Walk& walk) {
   const Count size = walk.vectors.size;
   if (walk.holds_leaf) {
-    team.receive(walk.mate, walk.inbox(size), size);
+    team.receive(walk.mate, walk.inbox(size));
   } else {
-    team.send(walk.mate, walk.partial, size);
+    team.send(walk.mate, walk.partial);
   }
   co_await team.transfers();
   if (walk.holds_leaf) walk.absorb(team.rank < walk.mate, 0, size);
@@ -62,8 +69,8 @@ Routine swap_vectors(Team team, Walk& walk) {
   const Count size = walk.vectors.size;
   for (int bit = 1; bit < walk.tree.leaves; bit *= 2) {
     const int partner = walk.holder_of(walk.leaf ^ bit);
-    team.send(partner, walk.partial, size);
-    team.receive(partner, walk.inbox(size), size);
+    team.send(partner, walk.partial);
+    team.receive(partner, walk.inbox(size));
     co_await team.transfers();
     walk.absorb((walk.leaf & bit) == 0, 0, size);
   }
@@ -76,10 +83,10 @@ Routine climb(Team team, Walk& walk) {
     const int first = walk.leaf / width * width;
     const int sibling = walk.tree.holder(first ^ width, width, walk.root);
     if (walk.tree.holder(first & ~width, 2 * width, walk.root) != team.rank) {
-      team.send(sibling, walk.partial, size);
+      team.send(sibling, walk.partial);
       break;
     }
-    team.receive(sibling, walk.inbox(size), size);
+    team.receive(sibling, walk.inbox(size));
     co_await team.transfers();
     walk.absorb((first & width) == 0, 0, size);
   }
@@ -102,7 +109,7 @@ Routine halve(Team team, Walk& walk, std::span<const Count> bounds) {
     const int partner = walk.holder_of(walk.leaf ^ bit);
     const int kept = segment / width * width;
     const Count bytes = bounds[kept + width] - bounds[kept];
-    team.receive(partner, walk.inbox(largest_half), bytes);
+    team.receive(partner, walk.inbox(largest_half).part(0, bytes));
     team.send(partner, slice(walk.partial, bounds, kept ^ width, (kept ^ width) + width));
     co_await team.transfers();
     walk.absorb((walk.leaf & bit) == 0, bounds[kept], bytes);
@@ -140,21 +147,21 @@ Routine reduce_to(Team team, Vectors vectors, int root) {
   }
   if (root != kEveryRank || walk.mate == kProcNull) co_return;
   if (walk.holds_leaf) {
-    team.send(walk.mate, vectors.out, vectors.size);
+    team.send(walk.mate, vectors.output());
   } else {
-    team.receive(walk.mate, vectors.out, vectors.size);
+    team.receive(walk.mate, vectors.output());
   }
   co_await team.transfers();
 }
 
 Routine keep_own(const Team& team, const Vectors& vectors) {
-  team.call.copy(Buffer::of(vectors.in, vectors.size), Buffer::of(vectors.out, vectors.size));
+  team.call.copy(vectors.input(), vectors.output());
   return {};
 }
 
 // `block_of` gives each rank's block of the input, and the own block's result goes to `result`.
 template <class BlockOf>
-Routine reduce_blocks(Team team, Vectors vectors, BlockOf block_of, std::byte* result) {
+Routine reduce_blocks(Team team, Vectors vectors, BlockOf block_of, Buffer result) {
   // The blocks are first put where the halving will leave them with their owners.
   const Tree tree{team.size};
   const std::span<const Count> segments = bounds_of(team, tree.leaves, [&](int segment) {
@@ -162,12 +169,12 @@ Routine reduce_blocks(Team team, Vectors vectors, BlockOf block_of, std::byte* r
     const int first = tree.first_rank(leaf);
     return block_of(first).size + (tree.is_pair(leaf) ? block_of(first + 1).size : 0);
   });
-  std::byte* const arranged = team.call.scratch(segments.back());
+  const Buffer arranged = team.call.scratch_buffer(segments.back(), vectors.kind());
   for (int leaf = 0; leaf < tree.leaves; ++leaf) {
-    std::byte* place = arranged + segments[segment_of(leaf, tree.leaves)];
+    Count place = segments[segment_of(leaf, tree.leaves)];
     for (int rank = tree.first_rank(leaf); rank < tree.first_rank(leaf + 1); ++rank) {
       const Buffer block = block_of(rank);
-      copy(block, Buffer::of(place, block.size));
+      copy(block, arranged.part(place));
       place += block.size;
     }
   }
@@ -178,11 +185,11 @@ Routine reduce_blocks(Team team, Vectors vectors, BlockOf block_of, std::byte* r
   co_await fold_pairs(team, walk);
   if (walk.holds_leaf) {
     co_await halve(team, walk, segments);
-    const std::byte* const sums = arranged + segments[segment_of(walk.leaf, tree.leaves)];
-    if (walk.mate != kProcNull) team.send(walk.mate, sums + own_size, block_of(walk.mate).size);
-    copy(Buffer::of(sums, own_size), Buffer::of(result, own_size));
+    const Buffer sums = arranged.part(segments[segment_of(walk.leaf, tree.leaves)]);
+    if (walk.mate != kProcNull) team.send(walk.mate, sums.part(own_size, block_of(walk.mate).size));
+    copy(sums.part(0, own_size), result);
   } else {
-    team.receive(walk.mate, result, own_size);
+    team.receive(walk.mate, result.part(0, own_size));
   }
   co_await team.transfers();
 }
@@ -240,19 +247,20 @@ Routine reduce_scatter(Team team, Vectors vectors, std::span<const Count> bounds
   const Count own_size = bounds[team.rank + 1] - bounds[team.rank];
   // In place, one slice's result would land on the operands of later slices.
   const bool is_staged = vectors.in == vectors.out && slices > 1;
-  std::byte* const result = is_staged ? team.call.scratch(own_size) : vectors.out;
+  const Buffer out = vectors.output().part(0, own_size);
+  const Buffer result = is_staged ? team.call.scratch_buffer(own_size, out.kind) : out;
   const auto offset = [&](int rank, Count slice) {
     return (bounds[rank + 1] - bounds[rank]) / vectors.unit() * slice / slices * vectors.unit();
   };
   const Arena::Mark mark = team.call.mark_scratch();
   for (Count slice = 0; slice < slices; ++slice) {
     const auto block_of = [&](int rank) {
-      return Buffer::of(vectors.in + bounds[rank] + offset(rank, slice), offset(rank, slice + 1) - offset(rank, slice));
+      return vectors.input().part(bounds[rank] + offset(rank, slice), offset(rank, slice + 1) - offset(rank, slice));
     };
-    co_await reduce_blocks(team, vectors, block_of, result + offset(team.rank, slice));
+    co_await reduce_blocks(team, vectors, block_of, result.part(offset(team.rank, slice)));
     team.call.rewind_scratch(mark);
   }
-  if (is_staged) copy(Buffer::of(result, own_size), Buffer::of(vectors.out, own_size));
+  if (is_staged) copy(result, out);
 }
 
 Routine scan(Team team, Vectors vectors, Prefix prefix) {
@@ -260,15 +268,15 @@ Routine scan(Team team, Vectors vectors, Prefix prefix) {
   std::byte* const before = vectors.in == vectors.out && team.rank > 0 ? team.call.scratch(size) : vectors.out;
   Walk walk{team, vectors.between(vectors.in, nullptr), kEveryRank};
   co_await fold_pairs(team, walk);
-  const Buffer leafs_sum = Buffer::of(walk.partial, size);
+  const Buffer leafs_sum = walk.partial;
   if (!walk.holds_leaf) {
     team.receive(walk.mate, before, size);
   } else if (team.size > 1) {
     co_await sum_leaves_before(team, walk, 1, leafs_sum, before);
   }
   if (walk.holds_leaf && walk.mate != kProcNull) {
-    if (team.rank > 0) vectors.combine(before, vectors.in, walk.work(), size);
-    team.send(walk.mate, team.rank > 0 ? walk.work() : vectors.in, size);
+    if (team.rank > 0) vectors.combine(before, vectors.in, walk.work().data, size);
+    team.send(walk.mate, team.rank > 0 ? walk.work().data : vectors.in, size);
   }
   co_await team.transfers();
 

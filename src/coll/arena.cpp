@@ -4,6 +4,7 @@
 #include <new>
 
 #include "base/immortal.hpp"
+#include "datatype/on_device.hpp"
 #include "engine/biased_lock.hpp"
 
 namespace tutti::coll {
@@ -44,9 +45,20 @@ std::byte* Arena::allocate_outside(std::size_t size) {
   return reinterpret_cast<std::byte*>(last_ + 1);
 }
 
+Buffer Arena::allocate_on_device(Count size, MemoryKind kind) {
+  Buffer room{.size = size, .kind = kind};
+  device::Gpu::Block block = datatype::gpu_of(room).device_block(size);
+  if (!(room.data = block.data())) return Buffer::of(allocate(size), size);
+  allocate_outside(0);
+  last_->on_device = std::move(block);
+  return room;
+}
+
 void Arena::give_back_last() {
   Block* const block = std::exchange(last_, last_->previous);
-  give_block(block, block->size);
+  const std::size_t size = block->size;
+  std::destroy_at(block);
+  give_block(block, size);
 }
 
 }  // namespace tutti::coll

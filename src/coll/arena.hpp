@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "base/types.hpp"
+#include "datatype/buffer.hpp"
+#include "device/gpu.hpp"
 
 namespace tutti::coll {
 
@@ -17,6 +19,7 @@ class Arena {
   struct alignas(std::max_align_t) Block {
     Block* previous;
     std::size_t size;
+    device::Gpu::Block on_device;
   };
 
  public:
@@ -30,6 +33,8 @@ class Arena {
       return allocate_outside(size);
     return inside_.data() + std::exchange(used_, used_ + size);
   }
+
+  Buffer allocate_on_device(Count size, MemoryKind kind);
 
   struct Mark {
     std::size_t used;

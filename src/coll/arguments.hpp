@@ -15,8 +15,8 @@ class Blocks {
   Blocks() = default;
 
   // Equal blocks, one after another.
-  Blocks(const void* base, Count count, const Datatype& type)
-      : first_{Buffer::of_program(base, count, type)}, stride_{count * type.extent()}, layout_{first_.layout} {}
+  Blocks(const Buffer& first, Count count, const Datatype& type)
+      : first_{first}, stride_{count * type.extent()}, layout_{first_.layout} {}
   Blocks(const void* base, Count bytes_each) : first_{Buffer::of(base, bytes_each)}, stride_{bytes_each} {}
   // The same buffer for everyone.
   static Blocks repeated(const Buffer& buffer);
@@ -59,11 +59,14 @@ struct Reduction {
   Ref<const Datatype> type;
   Ref<const Op> op;
   Kernel kernel = op->kernel(*type);
+  MemoryKind in_kind = MemoryKind::host;
+  MemoryKind out_kind = MemoryKind::host;
 
   Count bytes() const { return count * type->size(); }
   Reduction part(Count first, Count elements) const {
     const Count offset = first * type->extent();
-    return {Blocks::displaced(in, offset), Blocks::displaced(out, offset), elements, type, op, kernel};
+    return {
+        Blocks::displaced(in, offset), Blocks::displaced(out, offset), elements, type, op, kernel, in_kind, out_kind};
   }
 };
 

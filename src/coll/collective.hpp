@@ -63,7 +63,12 @@ class Collective {
 
   // Lasts until the call ends.
   std::byte* scratch(Count bytes) { return arena_.allocate(static_cast<std::size_t>(bytes)); }
-  Buffer scratch_buffer(Count bytes) { return Buffer::of(scratch(bytes), bytes); }
+  // It is the host's if that device is full.
+  Buffer scratch_buffer(Count bytes, MemoryKind kind = MemoryKind::host) {
+    if (kind >= MemoryKind::device) [[unlikely]]
+      return arena_.allocate_on_device(bytes, kind);
+    return Buffer::of(scratch(bytes), bytes);
+  }
   template <class T>
   std::span<T> scratch_array(Count count) {
     return {reinterpret_cast<T*>(scratch(count * static_cast<Count>(sizeof(T)))), static_cast<std::size_t>(count)};

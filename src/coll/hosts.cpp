@@ -40,9 +40,27 @@ Routine bcast_within(const Team& team, Buffer data, int root) {
   return near ? shared::bcast(team, *near, data, root) : messages::bcast(team, data, root);
 }
 
+// The ranks' kinds of memory may differ. If any has its vector on a device, all use messages, which stay on devices.
+template <class InSharedMemory, class ByMessages>
+Routine once_agreed(Team team, const Neighbourhood& near, MemoryKind kind, InSharedMemory in_shared_memory,
+                    ByMessages by_messages) {
+  std::int8_t has_device = kind >= MemoryKind::device;
+  const Reduction any{&has_device, &has_device, 1, &predefined_type(TypeId::mpi_int8_t), &predefined_op(OpId::mpi_max)};
+  const Buffer flag = Buffer::of(&has_device, 1);
+  const Vectors flags{any, flag, flag};
+  co_await shared::reduce(team, near, flags, kEveryRank);
+  const Routine chosen = has_device || kind >= MemoryKind::device ? by_messages() : in_shared_memory();
+  co_await chosen;
+}
+
 Routine reduce_within(const Team& team, const Vectors& vectors, int root) {
   const Neighbourhood* const near = neighbourhood_of(team);
-  return near ? shared::reduce(team, *near, vectors, root) : messages::reduce(team, vectors, root);
+  if (!near) return messages::reduce(team, vectors, root);
+  if (vectors.size < Vectors::kShortestOnDevice) [[likely]]
+    return shared::reduce(team, *near, vectors, root);
+  return once_agreed(
+      team, *near, vectors.kind(), [=] { return shared::reduce(team, *near, vectors, root); },
+      [=] { return messages::reduce(team, vectors, root); });
 }
 
 const Neighbourhood* neighbourhood_for_blocks(const Team& team, Count each) {
@@ -176,11 +194,12 @@ Routine allgather_in_stream(Collective& call, Buffer mine, const Blocks& all) {
 // `root` may be kEveryRank, in this and the next two.
 Routine reduce_in_levels(Collective& call, const Partition& partition, Vectors vectors, int root) {
   const Levels levels = Team{call}.split(partition, std::max(root, 0));
-  if (levels.leads() && !vectors.out) vectors.out = call.scratch(vectors.size);
+  if (levels.leads() && !vectors.out)
+    vectors = vectors.between(vectors.input(), call.scratch_buffer(vectors.size, vectors.kind()));
   co_await reduce_within(levels.part, vectors, levels.leader);
-  vectors.in = vectors.out;
+  vectors = vectors.between(vectors.output(), vectors.output());
   if (levels.leads()) co_await messages::reduce(levels.leaders, vectors, root == kEveryRank ? root : levels.root);
-  const Buffer result = Buffer::of(vectors.out, vectors.size);
+  const Buffer result = vectors.output();
   if (root == kEveryRank) co_await bcast_within(levels.part, result, levels.leader);
 }
 
@@ -291,7 +310,12 @@ Routine allreduce(Collective& call, const Vectors& vectors) { return reduce(call
 
 Routine reduce_scatter(Collective& call, const Vectors& vectors, std::span<const Count> bounds) {
   const Neighbourhood* const near = neighbourhood_of(Team{call});
-  if (near && call.comm.size() <= Rung::kMostMembers) return shared::reduce_scatter(Team{call}, *near, vectors, bounds);
+  if (near && call.comm.size() <= Rung::kMostMembers) {
+    const auto in_shared_memory = [=, &call] { return shared::reduce_scatter(Team{call}, *near, vectors, bounds); };
+    if (vectors.size < Vectors::kShortestOnDevice) return in_shared_memory();
+    return once_agreed(Team{call}, *near, vectors.kind(), in_shared_memory,
+                       [=, &call] { return messages::reduce_scatter(Team{call}, vectors, bounds); });
+  }
   if ((near || call.state.placement.hosts) && vectors.size <= kShortScatteredVector) {
     return keep_part_of_allreduce(call, vectors, bounds);
   }

@@ -15,20 +15,28 @@ Routine on_packed_copies(Collective& call, const Reduction& reduction, Buffer in
   const Buffer packed_in = in.is_plain() ? in : call.scratch_buffer(in.size);
   const Buffer packed_out = out.is_plain() ? out : call.scratch_buffer(out.size);
   call.copy(in, packed_in);
-  const Vectors vectors{reduction, packed_in.data, packed_out.data};
+  const Vectors vectors{reduction, packed_in, packed_out};
   co_await algorithm(vectors);
   call.copy(packed_out, out);
+}
+
+[[gnu::cold]] bool may_stay_on_device(const Collective& call, const Reduction& reduction, const Buffer& in,
+                                      const Buffer& out) {
+  const bool is_scan = call.signature.kind == Kind::scan || call.signature.kind == Kind::exscan;
+  return reduction.bytes() >= Vectors::kShortestOnDevice && reduction.kernel && in.is_contiguous() &&
+         out.is_contiguous() && !is_scan && !call.comm.is_inter();
 }
 
 // Runs an algorithm on the reduction's streams. The counts say how much this rank gives and gets.
 template <class Algorithm>
 Routine on_vectors(Collective& call, const Reduction& reduction, Count given, Count got, Algorithm algorithm) {
   if (reduction.bytes() == 0) return {};
-  const Buffer in = given > 0 ? Buffer::of_program(reduction.in, given, *reduction.type) : Buffer{};
-  const Buffer out = got > 0 ? Buffer::of_program(reduction.out, got, *reduction.type) : Buffer{};
-  if (in.is_plain() && out.is_plain()) [[likely]]
-    return algorithm(Vectors{reduction, in.data, out.data});
-  return on_packed_copies(call, reduction, in, out, algorithm);
+  const Buffer in = given > 0 ? Buffer::of(reduction.in, given, *reduction.type).as(reduction.in_kind) : Buffer{};
+  const Buffer out = got > 0 ? Buffer::of(reduction.out, got, *reduction.type).as(reduction.out_kind) : Buffer{};
+  const bool are_plain = in.is_plain() && out.is_plain();
+  if (!are_plain && !may_stay_on_device(call, reduction, in, out)) [[unlikely]]
+    return on_packed_copies(call, reduction, in, out, algorithm);
+  return algorithm(Vectors{reduction, in, out});
 }
 
 template <class Whole>

@@ -11,6 +11,8 @@ namespace {
 // Up to here all ranks read the first leader's notice. A longer message goes in pieces, which each leader copies to a
 // notice of its own, so that they cross between sockets once and the others read memory that is near them.
 constexpr Count kLongestRelayed = 16 << 10;
+// A message up to here would pass through the host's memory as well.
+constexpr Count kLongestStaged = 128 << 10;
 
 // Heads each piece, whatever its size, so that ranks which disagree on that still meet. Only its start is sent.
 struct Lead {
@@ -18,6 +20,7 @@ struct Lead {
     Ticket ticket;  // none: the piece follows
     int owner;
     bool is_for_all;
+    bool is_whole;  // as from a device: one message, which each leader passes on as it is
   };
 
   Lead(const Collective& call, const Ladder& ladder) {
@@ -58,9 +61,10 @@ Lead::Place post(const Team& team, const Neighbourhood& near, const Ladder& ladd
 Routine pass_pieces(Team team, const Neighbourhood& near, const Ladder& ladder, const Family& family, Lead& lead,
                     const Step& first_step, Buffer data) {
   const Count total = lead.total;
-  const Count step = total <= kLongestRelayed ? total : Pace::piece_size(total);
-  const Count pieces = (total + step - 1) / step;
   const bool is_first = family.parent == kProcNull;
+  const bool is_whole = is_first ? data.is_on_device() && total > kLongestStaged : lead.place.is_whole;
+  const Count step = total <= kLongestRelayed || is_whole ? total : Pace::piece_size(total);
+  const Count pieces = (total + step - 1) / step;
   std::byte token{};
   const Arena::Mark mark = team.call.mark_scratch();
   for (Count piece = 0; piece < pieces; ++piece, team.call.rewind_scratch(mark)) {
@@ -83,8 +87,11 @@ Routine pass_pieces(Team team, const Neighbourhood& near, const Ladder& ladder, 
       co_await team.transfers();
     }
     if (!family.children.empty()) {
-      if (source.ticket == Ticket::none || !source.is_for_all)
+      if (is_whole) {
+        lead.place = {.is_whole = true};
+      } else if (source.ticket == Ticket::none || !source.is_for_all) {
         lead.place = post(team, near, ladder, family, view, total <= kLongestRelayed);
+      }
       piece == 0 ? first_step.tell(family.children, lead.sent()) : team.send_to_each(family.children, lead.sent());
       if (lead.place.ticket == Ticket::none) team.send_to_each(family.children, view);
     }

@@ -11,6 +11,7 @@
 namespace tutti::comm {
 
 inline constexpr std::string_view kMemoryKindsKey = "mpi_memory_alloc_kinds";
+inline constexpr std::string_view kAssertedKindsKey = "mpi_assert_memory_alloc_kinds";
 inline constexpr std::string_view kMemoryKinds = "mpi,system,cuda,rocm";
 inline constexpr std::string_view kInitialErrhandlerKey = "mpi_initial_errhandler";
 

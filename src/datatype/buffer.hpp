@@ -20,6 +20,8 @@ namespace datatype {
 MemoryKind kind_of(const void* address);
 }
 
+inline constinit const std::atomic<bool> kNoAssertion{false};
+
 // Memory seen as the stream of bytes that it packs to. It owns neither the memory nor the layout.
 struct Buffer {
   std::byte* data = nullptr;
@@ -36,13 +38,14 @@ struct Buffer {
     }
     return {reinterpret_cast<std::byte*>(address + type.true_lower_bound()), count * type.size()};
   }
-  // The program's own, which may be of any kind.
-  [[gnu::always_inline]] static Buffer of_program(const void* base, Count count, const Datatype& type) {
-    return of(base, count, type).classified();
+  // The program's own, which may be of any kind unless the program has asserted that it is the host's.
+  [[gnu::always_inline]] static Buffer of_program(const void* base, Count count, const Datatype& type,
+                                                  const std::atomic<bool>& is_hosts = kNoAssertion) {
+    return of(base, count, type).classified(is_hosts);
   }
-  [[gnu::always_inline]] Buffer classified() const {
+  [[gnu::always_inline]] Buffer classified(const std::atomic<bool>& is_hosts = kNoAssertion) const {
     Buffer known = *this;
-    if (!device::is_ruled_out() && size > 0) [[unlikely]] {
+    if (!device::is_ruled_out() && size > 0 && !is_hosts) [[unlikely]] {
       known.kind = datatype::kind_of(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(data) +
                                                                    (layout ? layout->true_lower_bound() : 0)));
     }
@@ -55,11 +58,20 @@ struct Buffer {
     return of(bytes.data(), std::ssize(bytes), kind);
   }
 
+  Buffer as(MemoryKind known) const {
+    Buffer same = *this;
+    same.kind = known;
+    return same;
+  }
+
   // About the layout alone. To hand `data` to anything but `copy` and `reduce`, ask `is_plain`.
   bool is_contiguous() const { return layout == nullptr; }
   bool is_on_device() const { return kind >= MemoryKind::device; }
   // Whether the processor, the kernel and a network card can all take the stream from `data`.
   bool is_plain() const { return is_contiguous() && kind <= MemoryKind::shared; }
+
+  // Of a contiguous one.
+  MutableBytes bytes() const { return {data, static_cast<std::size_t>(size)}; }
 
   // At most `length` bytes of the stream from `offset`, which may lie past its end.
   Buffer part(Count offset, Count length = INT64_MAX) const {

@@ -1,8 +1,10 @@
 #include "datatype/on_device.hpp"
 
 #include <bit>
+#include <list>
 #include <map>
 
+#include "base/immortal.hpp"
 #include "datatype/builtin.hpp"
 #include "datatype/device_kernels.hpp"
 #include "datatype/runs.hpp"
@@ -67,28 +69,51 @@ class NodeTable {
   std::map<const Loop*, std::size_t> firsts_;
 };
 
+struct UploadedTable {
+  Ref<const Datatype> type;
+  std::uint64_t incarnation;
+  std::uint64_t bits;
+  Gpu::Block nodes;
+};
+
+// Null if the device is full. A program sends the same few faces again and again, so the latest are kept.
+const UploadedTable* table_for(const Datatype& type, Gpu& gpu, Gpu::Work& work) {
+  constexpr std::size_t kMostKept = 64;
+  static Immortal<std::array<std::list<UploadedTable>, Gpu::kMost>> by_gpu;  // each under its Work
+  std::list<UploadedTable>& kept = (*by_gpu)[gpu.number];
+  if (!kept.empty() && kept.front().incarnation != gpu.incarnation()) kept.clear();
+  if (const auto found = std::ranges::find(kept, &type, [](const auto& table) { return table.type.get(); });
+      found != kept.end()) {
+    kept.splice(kept.begin(), kept, found);
+    return &kept.front();
+  }
+  const NodeTable table{type};
+  const auto size = static_cast<Count>(table.nodes.size() * sizeof(Node));
+  Gpu::Block nodes = gpu.private_block(size);
+  if (!nodes.data()) return nullptr;
+  work.copy(nodes.data(), table.nodes.data(), size);
+  work.finish();
+  if (kept.size() == kMostKept) kept.pop_back();
+  return &kept.emplace_front(UploadedTable{&type, gpu.incarnation(), table.bits, std::move(nodes)});
+}
+
 // Queues copies between a buffer on the device and plain streams that the device can reach.
 class Errand {
  public:
   Errand(const Buffer& memory, bool packs) : work{gpu_of(memory)}, memory_{memory}, packs_{packs} {
-    if (memory.is_contiguous() || !has_kernels(gpu_of(memory), work)) return;
-    const NodeTable table{*memory.layout};
-    const auto size = static_cast<Count>(table.nodes.size() * sizeof(Node));
-    table_ = gpu_of(memory).device_block(size);
-    bits_ = table.bits;
-    // The driver has taken what it needs of pageable memory when this returns, or else by the end of the wait.
-    if (table_.data()) work.copy(table_.data(), table.nodes.data(), size), work.finish();
+    if (!memory.is_contiguous() && has_kernels(gpu_of(memory), work))
+      table_ = table_for(*memory.layout, gpu_of(memory), work);
   }
 
   void start(Count offset, const Buffer& stream) {
     const Buffer part = memory_.part(offset, stream.size);
     const bool kernel_can_reach = stream.kind != MemoryKind::host;
-    if (!table_.data() || !kernel_can_reach) return start_each_run(part, stream.data);
-    const std::uint64_t bits = bits_ | reinterpret_cast<std::uintptr_t>(part.data) | part.skipped | part.size |
+    if (!table_ || !kernel_can_reach) return start_each_run(part, stream.data);
+    const std::uint64_t bits = table_->bits | reinterpret_cast<std::uintptr_t>(part.data) | part.skipped | part.size |
                                reinterpret_cast<std::uintptr_t>(stream.data) | 16;
     const int width = 1 << std::countr_zero(bits);
     launch(work, "tutti_move",
-           MoveArguments{0, reinterpret_cast<const Node*>(table_.data()), reinterpret_cast<char*>(part.data),
+           MoveArguments{0, reinterpret_cast<const Node*>(table_->nodes.data()), reinterpret_cast<char*>(part.data),
                          reinterpret_cast<char*>(stream.data), part.skipped, part.size, width, packs_},
            part.size / width);
   }
@@ -105,8 +130,7 @@ class Errand {
 
   const Buffer memory_;
   const bool packs_;
-  Gpu::Block table_;
-  std::uint64_t bits_ = 0;
+  const UploadedTable* table_ = nullptr;
 };
 
 void move_at_once(const Buffer& memory, bool packs, const Buffer& stream) {

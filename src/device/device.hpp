@@ -19,6 +19,9 @@ inline constinit std::atomic<const void* const*> cause_to_ask{&kLookAgain};
 // True promises that the processor may touch every address.
 inline bool is_ruled_out() { return is_null_now(cause_to_ask.load(std::memory_order_relaxed)); }
 
+// Whether this host has a GPU, or the program has loaded a driver already.
+bool may_be_used();
+
 // Null for the host's memory, pinned or not. Managed memory counts as its device's. This asks the driver every time,
 // since an address may be freed and given out again as another kind.
 Gpu* gpu_of(const void* address);

@@ -1,6 +1,7 @@
 // Finds the drivers that the program has loaded, at any time, and the contexts that its memory is in.
 
 #include <link.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <mutex>
@@ -86,6 +87,11 @@ Gpu& gpu_at(Driver& driver, Home home) {
 }
 
 }  // namespace
+
+bool may_be_used() {
+  if (may_have_new_libraries()) look_for_drivers();
+  return drivers[0] || drivers[1] || access("/dev/nvidiactl", F_OK) == 0 || access("/dev/kfd", F_OK) == 0;
+}
 
 Gpu* gpu_of(const void* address) {
   if (may_have_new_libraries()) look_for_drivers();

@@ -82,10 +82,7 @@ void Gpu::Block::swap(Block& other) noexcept {
 }
 
 // The driver packs smaller allocations together, and a handle would share all of them.
-Gpu::Block Gpu::device_block(Count size) {
-  return take_block(static_cast<Count>(std::bit_ceil(static_cast<std::uint64_t>(std::max<Count>(size, 2 << 20)))),
-                    false);
-}
+Gpu::Block Gpu::device_block(Count size) { return private_block(std::max<Count>(size, 2 << 20)); }
 
 Gpu::Block Gpu::take_block(Count size, bool is_pinned) {
   const Work work{*this};
@@ -136,7 +133,7 @@ std::optional<Allocation> Gpu::allocation_of(const void* address) {
   void* base = nullptr;
   std::size_t size = 0;
   if (!succeeds_in_context([&] { return driver.get_range(&base, &size, address); })) return std::nullopt;
-  return Allocation{id, static_cast<std::byte*>(base)};
+  return Allocation{id, static_cast<std::byte*>(base), size};
 }
 
 std::optional<IpcHandle> Gpu::handle_for(const Allocation& allocation) {

@@ -1,6 +1,7 @@
 // What Tutti keeps on one device, and the work that it does there. Any thread may use it, whatever its current context.
 #pragma once
 
+#include <bit>
 #include <map>
 #include <mutex>
 #include <span>
@@ -16,6 +17,7 @@ namespace tutti::device {
 struct Allocation {
   std::uint64_t id;
   std::byte* base;
+  std::size_t size;
 };
 
 class Gpu {
@@ -52,6 +54,10 @@ class Gpu {
   // These are empty if the driver has no memory left.
   Block pinned_block() { return take_block(kPinnedSize, true); }
   Block device_block(Count size);
+  // The same for what no peer or card will reach.
+  Block private_block(Count size) {
+    return take_block(static_cast<Count>(std::bit_ceil(static_cast<std::uint64_t>(size))), false);
+  }
 
   // A turn at the context's stream, which follows what the program has queued on its default stream. So the result of
   // a cudaMemcpy or cudaMemset, which may return early, is seen. Failures throw.

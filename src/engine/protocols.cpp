@@ -23,14 +23,15 @@ std::string describe_limit(Count size) {
 }
 
 std::string_view describe_way(const Protocols::Row& row) {
-  constexpr std::array<std::string_view, 8> kWays{"in the slot",
+  constexpr std::array<std::string_view, 9> kWays{"in the slot",
                                                   "in one frame",
                                                   "in frames, at once",
                                                   "in frames, once it is received",
                                                   "in frames while the sender waits, otherwise by a single copy",
                                                   "by a single copy",
                                                   "in pieces, through pinned memory",
-                                                  "from device to device"};
+                                                  "from device to device",
+                                                  "straight through the network card"};
   const bool is_refused =
       row.kind == MemoryKind::host && row.protocol > Protocol::streamed && !row.link->reaches_memory();
   return kWays[static_cast<std::size_t>(is_refused ? Protocol::streamed : row.protocol)];
@@ -57,6 +58,7 @@ Protocols::Protocols(transport::Link* link) {
   }
   const bool is_near = link && link->waiting_hint();
   add({MemoryKind::device, true, Protocol::frames, traits.eager_limit, link});
+  if (traits.reaches_devices) add({MemoryKind::device, true, Protocol::by_card, kAnySize, link});
   add({MemoryKind::device, true, is_near ? Protocol::between_devices : Protocol::staged, kAnySize, link});
 }
 

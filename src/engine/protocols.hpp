@@ -19,6 +19,7 @@ enum class Protocol : std::uint8_t {
   fetched,
   staged,           // in pieces through pinned memory
   between_devices,  // the receiver's device copies it, if it can; otherwise as staged
+  by_card,          // the same with the receiver's network card
 };
 
 constexpr bool is_eager(Protocol protocol) { return protocol <= Protocol::frames; }

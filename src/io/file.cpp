@@ -11,6 +11,7 @@
 #include "coll/coll.hpp"
 #include "comm/create.hpp"
 #include "comm/environment.hpp"
+#include "comm/hints.hpp"
 #include "engine/wait.hpp"
 #include "io/outcome.hpp"
 #include "os/files.hpp"
@@ -158,9 +159,8 @@ void File::set_hints(const Hints& hints) {
   updated->update(*comm_, hints);
   const std::lock_guard lock{mutex_};
   tuning_ = std::move(updated);
-  for (const std::string_view key : {"access_style", "mpi_assert_memory_alloc_kinds"}) {
-    if (const std::optional<std::string> value = hints.get(key)) noted_hints_.set(key, *value);
-  }
+  if (const std::optional<std::string> style = hints.get("access_style")) noted_hints_.set("access_style", *style);
+  comm::note_asserted_kinds(*comm_, hints, noted_hints_);
 }
 
 Hints File::hints() const {

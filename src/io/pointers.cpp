@@ -30,7 +30,7 @@ Access File::describe(io::Direction direction, const void* base, Count count, co
   }
   Access access{direction, const_cast<void*>(base), count, &type, view(), {}, atomic_ || always_locks_};
   const Count size = datatype::checked_product(count, access.view->representation().in_file(type)->size());
-  access.kind = Buffer::of_program(base, count, type).kind;
+  access.kind = Buffer::of_program(base, count, type, comm_->has_only_host_buffers).kind;
   if (access.view->is_empty()) {
     if (writes && size > 0)
       fail(ErrorClass::io, "The view of \"{}\" is empty, and has no room for {} bytes.", storage_.path(), size);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "object/annotations.hpp"
@@ -16,6 +17,7 @@ class Session : public Object<Session> {
 
   const ThreadLevel thread_level;
   const std::string memory_kinds;
+  std::optional<std::string> asserted_kinds;
   Annotations annotations{{ObjectKind::session, index()}};
   std::unique_ptr<Extension> send_buffer;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/error_of.hpp"
 #include "base/immortal.hpp"
 #include "datatype/portable.hpp"
 #include "engine/failure.hpp"
@@ -110,7 +111,7 @@ bool Line::put_natively(Bytes from, transport::RemoteAddress to, bool copied) {
 bool Line::get_natively(MutableBytes to, transport::RemoteAddress from) {
   if (!channel.link()) return true;
   auto transfer = std::make_unique<NativeAccess>(*this);
-  const Sent sent = channel.link()->get(to, from, *transfer);
+  const Sent sent = channel.link()->get(Buffer::of(to), from, *transfer);
   return track(std::move(transfer), sent);
 }
 
@@ -164,6 +165,16 @@ void Line::receive(engine::Arrival& arrival) {
   if (verb_of(header) == Verb::refusal) {
     const Interval bounds{static_cast<Count>(header.first), static_cast<Count>(header.second)};
     faults_.push_back({header.word, ErrorClass::rma_range, bounds});
+  } else if (verb_of(header) == Verb::failure) {
+    faults_.push_back({header.word, ErrorClass::other, {}});
+  } else if (!questions_.empty() && questions_.front().result.is_on_device()) {
+    arrival.collect([this](Bytes bytes) {
+      if (questions_.empty()) return;
+      const Question& question = questions_.front();
+      if (error_of([&] { copy(Buffer::of(bytes), question.result); }))
+        faults_.push_back({question.segment, ErrorClass::other, {}});
+      complete(ErrorClass::success);
+    });
   } else if (!questions_.empty() && arrival.land(questions_.front().result, *this)) {
     complete(ErrorClass::success);
   }

@@ -21,6 +21,7 @@ enum class Verb : std::uint8_t {
   // To the origin.
   answer,
   refusal,  // `first` and `second` bound an access that was not made
+  failure,  // the device that holds the segment has failed
 };
 
 // Added to a verb in Header::detail.

@@ -14,6 +14,12 @@ constexpr Count kSmallestNativePut = 257;
 
 // Sends what needs no answer.
 void tell_or_lend(Line& line, engine::Header header, Bytes prefix, const Buffer& body) {
+  if (body.is_on_device()) {
+    // Now and at once, so that a failure is this call's and leaves no half of a message.
+    std::vector<std::byte> on_host(body.size);
+    copy(body, Buffer::of(on_host));
+    return line.tell(header, prefix, Buffer::of(on_host));
+  }
   if (body.size <= kCopyLimit) return line.tell(header, prefix, body);
   line.lend(header, prefix, body);
 }
@@ -159,6 +165,10 @@ void Space::settle(std::span<const int> ranks, Depth depth) {
       return true;
     });
     if (fault && fault->kind == ErrorClass::rma_range) fail_outside(rank, fault->bounds);
+    if (fault && fault->kind == ErrorClass::other)
+      fail(fault->kind,
+           "A GPU has failed in a transfer to or from {}, there or here.\nCheck for an earlier kernel that has failed.",
+           engine::describe(comm_->group->peer(rank)));
     if (fault) fail(fault->kind, "A transfer to or from {} failed.", engine::describe(comm_->group->peer(rank)));
   }
 }

@@ -47,8 +47,7 @@ const transport::Exposure* Segment::expose(transport::Transport& transport, Coun
   const Count offset = piece * kPieceSize;
   if (offset < 0 || offset >= card_.size) return nullptr;
   auto& exposure = exposures_[{&transport, piece}];
-  const auto length = static_cast<std::size_t>(std::min(kPieceSize, card_.size - offset));
-  if (!exposure) exposure = transport.expose({data() + offset, length});
+  if (!exposure) exposure = transport.expose(Buffer::of(data() + offset, std::min(kPieceSize, card_.size - offset)));
   return exposure.get();
 }
 

@@ -1,4 +1,5 @@
 // What the owner of a segment does for origins that cannot reach it themselves.
+#include "base/error_of.hpp"
 #include "datatype/portable.hpp"
 #include "engine/peers.hpp"
 #include "onesided/line.hpp"
@@ -39,6 +40,12 @@ class Access {
     if (wants_answer_) channel_.send(message(Verb::answer), {}, Buffer::of(bytes), nullptr);
   }
 
+  // A driver's failure is the origin's error, and not that of whatever call this rank is in.
+  template <class Action>
+  void attempt(Action action) const {
+    if (error_of(action)) channel_.send(message(Verb::failure, segment_->index()));
+  }
+
   Buffer target;  // empty if refused
 
  private:
@@ -59,6 +66,8 @@ bool store_if_word(const Buffer& target, const std::byte* from) {
 // Another thread may be watching a flag, and must not see it before the puts that came earlier.
 void serve_put(const Access& access, Arrival& arrival) {
   const Buffer& target = access.target;
+  if (target.is_on_device())
+    return arrival.collect([access](Bytes bytes) { access.attempt([&] { copy(Buffer::of(bytes), access.target); }); });
   fence_stores();
   if (!access.is_allowed() || !target.is_plain() || !arrival.is_whole()) {
     arrival.land(target, unheeded());
@@ -70,6 +79,11 @@ void serve_put(const Access& access, Arrival& arrival) {
 }
 
 void serve_get(const Access& access, Channel& channel) {
+  if (access.target.is_on_device()) {
+    std::vector<std::byte> bytes(access.target.size);
+    access.attempt([&] { copy(access.target, Buffer::of(bytes)); });
+    return access.answer(bytes);
+  }
   if (channel.try_send(message(Verb::answer), {}, access.target)) return;
   auto keeper = std::make_unique<LayoutKeeper>(access.target.layout);
   if (channel.send(message(Verb::answer), {}, access.target, keeper.get()) == engine::Sent::posted) {
@@ -82,7 +96,8 @@ void serve_update(const Access& access, Arrival& arrival) {
   arrival.collect([access, update](Bytes operand) {
     std::vector<std::byte> previous(access.wants_answer() ? access.target.size : 0);
     if (access.is_allowed())
-      apply(update, Buffer::of(operand), access.target, Buffer::of(previous), access.update_lock());
+      access.attempt(
+          [&] { apply(update, Buffer::of(operand), access.target, Buffer::of(previous), access.update_lock()); });
     access.answer(previous);
   });
 }

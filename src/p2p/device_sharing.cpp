@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/immortal.hpp"
+#include "device/sweeper.hpp"
 #include "engine/lane.hpp"
 
 namespace tutti::p2p {
@@ -32,7 +33,7 @@ struct Borrowed {
 struct Sharing {
   std::mutex mutex;
   std::map<std::uint64_t, Lent> lent;
-  std::uint64_t last_checked = 0;
+
   std::map<std::pair<PeerId, std::uint64_t>, Borrowed> borrowed;
 };
 
@@ -46,20 +47,27 @@ std::uint64_t id_of(const Gpu& gpu, const device::Allocation& allocation) {
   return 2 * allocation.id + static_cast<std::uint64_t>(gpu.driver.vendor);
 }
 
-// The driver tells nobody of a free, and keeps the memory for as long as a peer has it open. So each send looks at a
-// few.
-void forget_freed(engine::Lane& lane, std::size_t most) {
-  auto& lent = sharing().lent;
-  for (most = std::min(most, lent.size()); most > 0; --most) {
-    auto next = lent.upper_bound(sharing().last_checked);
-    if (next == lent.end()) next = lent.begin();
-    const auto& [id, entry] = *next;
-    sharing().last_checked = id;
+std::set<PeerId> forget_freed(engine::Lane& lane) {
+  std::set<PeerId> peers;
+  std::erase_if(sharing().lent, [&](const auto& lent) {
+    const auto& [id, entry] = lent;
     const auto now_there = entry.gpu->allocation_of(entry.base);
-    if (now_there && id_of(*entry.gpu, *now_there) == id) continue;
-    for (const auto& told : entry.told)
+    if (now_there && id_of(*entry.gpu, *now_there) == id) return false;
+    for (const auto& told : entry.told) {
       lane.channel(told.first).send(engine::header_of(engine::Kind::device, DeviceStep::forget, 0, id));
-    lent.erase(next);
+      peers.insert(told.first);
+    }
+    return true;
+  });
+  return peers;
+}
+
+void sweep() {
+  engine::BiasedLock::never_own();
+  engine::Lane& lane = engine::lane(0);
+  const std::scoped_lock hold{lane, sharing().mutex};
+  for (const PeerId peer : forget_freed(lane)) {
+    if (transport::Link* link = lane.channel(peer).link()) link->nudge();
   }
 }
 
@@ -72,9 +80,11 @@ std::optional<transport::RemoteAddress> share(Gpu& gpu, const std::byte* address
   const std::uint64_t id = id_of(gpu, *allocation);
   const std::lock_guard hold{sharing().mutex};
   // A new allocation may overlap a freed one, which a peer must close before it can open this.
-  const bool is_new = !sharing().lent.contains(id);
-  forget_freed(lane, is_new ? SIZE_MAX : 2);
-  if (is_new) sharing().lent.emplace(id, Lent{&gpu, allocation->base, gpu.handle_for(*allocation), {}});
+  if (!sharing().lent.contains(id)) {
+    forget_freed(lane);
+    sharing().lent.emplace(id, Lent{&gpu, allocation->base, gpu.handle_for(*allocation), {}});
+    device::sweep_regularly(&sharing(), sweep);
+  }
   Lent& entry = sharing().lent.at(id);
   if (!entry.handle) return std::nullopt;
   if (entry.told.emplace(to.peer, lane.number).second)

@@ -9,6 +9,8 @@
 namespace tutti::p2p {
 
 struct DeviceState {
+  Buffer packed_buffer() const { return Buffer::of(packed.data(), own.size, own.kind); }
+
   Transfer* transfer;  // null once it has ended
   Buffer own;          // the program's
   std::unique_ptr<std::byte[]> whole;
@@ -132,18 +134,47 @@ void on_device_step(engine::Lane& /*lane*/, Arrival& arrival) {
 const engine::HandlerRegistration kDeviceHandler{engine::Kind::device, on_device_step};
 
 // What cannot be shared as it lies is first copied to memory of ours on the same device.
-std::optional<transport::RemoteAddress> expose(DeviceState& state, engine::Channel& to) {
+template <class Lend>
+auto lend_or_pack(DeviceState& state, Lend lend) {
   constexpr Count kLongestPacked = 256 << 20;
   const Buffer& data = state.own;
   device::Gpu& gpu = datatype::gpu_of(data);
-  if (const auto place = data.is_contiguous() ? share(gpu, data.data, state.transfer->lane, to) : std::nullopt) {
+  decltype(lend(data)) lent{};
+  if (data.is_contiguous() && (lent = lend(data))) {
     device::Gpu::Work{gpu}.finish();
-    return place;
+    return lent;
   }
   if (data.size <= kLongestPacked) state.packed = gpu.device_block(data.size);
-  const auto place = state.packed.data() ? share(gpu, state.packed.data(), state.transfer->lane, to) : std::nullopt;
-  if (place) copy(data, Buffer::of(state.packed.data(), data.size, data.kind));
-  return place;
+  if (state.packed.data()) lent = lend(state.packed_buffer());
+  if (!lent) state.packed = {};
+  if (lent && state.transfer->is_send) copy(data, state.packed_buffer());
+  return lent;
+}
+
+std::optional<transport::RemoteAddress> expose(DeviceState& state, engine::Protocol protocol) {
+  Transfer& send = *state.transfer;
+  if (protocol == engine::Protocol::between_devices) {
+    return lend_or_pack(
+        state, [&](const Buffer& data) { return share(datatype::gpu_of(data), data.data, send.lane, *send.channel); });
+  }
+  transport::Link* const link = send.channel->link();
+  if (!link->reaches_memory()) return std::nullopt;
+  send.exposure = lend_or_pack(state, [&](const Buffer& data) { return link->transport.expose(data); });
+  return send.exposure ? std::optional{send.exposure->start} : std::nullopt;
+}
+
+// Where the card can put the message, if anywhere.
+std::optional<Buffer> room_for_card(DeviceState& state, const Offer& what) {
+  Transfer& receive = *state.transfer;
+  transport::Link* const link = receive.channel->link();
+  const bool is_exposed = what.protocol == engine::Protocol::by_card || what.protocol == engine::Protocol::fetched;
+  if (!is_exposed || !link || !link->reaches_memory()) return std::nullopt;
+  if (receive.buffer.is_plain()) return receive.buffer;
+  if (!receive.buffer.is_on_device() || !link->traits.reaches_devices) return std::nullopt;
+  // Only memory that can be registered can be exposed, and the get then finds its registration.
+  receive.exposure = lend_or_pack(state, [&](const Buffer& room) { return link->transport.expose(room); });
+  if (!receive.exposure) return std::nullopt;
+  return state.packed.data() ? state.packed_buffer() : receive.buffer;
 }
 
 bool copy_from_device(Transfer& receive, const Offer& what, std::uint32_t token) {
@@ -172,9 +203,9 @@ void offer_from_device(Transfer& send, engine::Protocol protocol) {
   DeviceState& state = state_of(send);
   Offer what{.size = send.buffer.size, .protocol = engine::Protocol::staged};
   const auto try_sharing = [&] {
-    if (const auto place = expose(state, *send.channel)) what = {what.size, *place, protocol};
+    if (const auto place = expose(state, protocol)) what = {what.size, *place, protocol};
   };
-  const bool may_share = protocol == engine::Protocol::between_devices && send.channel->peer != engine::self();
+  const bool may_share = protocol != engine::Protocol::staged && send.channel->peer != engine::self();
   if (may_share && !attempt(state, try_sharing)) return send.complete(ErrorClass::success);
   offer(send, OfferReason::size, what);
 }
@@ -184,15 +215,25 @@ void accept_with_device(Transfer& receive, const Offer& what, std::uint32_t toke
   receive.sender_token = token;
   receive.state = Transfer::State::accepted;
   bool is_copied = false;
-  if (!attempt(state, [&] { is_copied = copy_from_device(receive, what, token); }) || is_copied)
+  std::optional<Buffer> room;
+  if (!attempt(state,
+               [&] {
+                 if (!(is_copied = copy_from_device(receive, what, token))) room = room_for_card(state, what);
+               }) ||
+      is_copied)
     return receive.complete(ErrorClass::success);
+  if (room && try_get(receive, *room, what, token)) return;
+  state.packed = {};
   ask_for_pieces(state);
 }
 
 ErrorClass end_device_transfer(Transfer& transfer, ErrorClass outcome) {
   const std::shared_ptr<DeviceState> state = std::move(transfer.on_device);
-  if (state->whole && !transfer.is_send && outcome == ErrorClass::success && state->outcome == outcome)
-    attempt(*state, [&] { copy(transfer.buffer, state->own); });
+  if ((state->whole || state->packed.data()) && !transfer.is_send && outcome == ErrorClass::success &&
+      state->outcome == outcome)
+    attempt(*state, [&] {
+      copy(state->whole ? transfer.buffer : state->packed_buffer().part(0, transfer.status.bytes), state->own);
+    });
   if (outcome == ErrorClass::other && state->outcome == ErrorClass::success)
     transfer.device_failure = std::make_unique<std::string>("The receiver's GPU has failed.");
   state->transfer = nullptr;

@@ -16,7 +16,7 @@ std::atomic<Count> partitions_planned{0};
 
 Partitioned::Partitioned(const Route& route, const void* base, int partitions, Count count, const Datatype& type)
     : route_{route.comm, route.rank, route.tag, Context::Traffic::partitioned},
-      whole_{Buffer::of_program(base, partitions * count, type)},
+      whole_{Buffer::of_program(base, partitions * count, type, route.comm.has_only_host_buffers)},
       type_{&type},
       count_{count},
       partitions_{partitions} {

@@ -68,13 +68,7 @@ bool try_read(Transfer& receive, const Offer& what, std::uint32_t token) {
       what.protocol == Protocol::streamed_or_fetched ? link->waiting_hint() : nullptr;
   if (sender_waits && engine::glance([&] { return sender_waits->load(std::memory_order_relaxed); })) return false;
   if (try_shared_copy(receive, what, token)) return true;
-  const MutableBytes to{receive.buffer.data, static_cast<std::size_t>(receive.status.bytes)};
-  const Sent sent = link->get(to, what.place, receive);
-  if (sent == Sent::retry || sent == Sent::failed) return false;
-  receive.sender_token = token;
-  receive.has_extras = true;
-  if (sent == Sent::done) receive.complete(ErrorClass::success);
-  return true;
+  return try_get(receive, receive.buffer, what, token);
 }
 
 // Takes in the data of a message that was offered only for lack of credit, as if it had been eager.
@@ -150,7 +144,7 @@ const engine::HandlerRegistration kStepHandler{engine::Kind::rendezvous, on_step
 void offer(Transfer& send, OfferReason reason, const engine::Protocols::Row* way) {
   Offer what{.size = send.buffer.size};
   if (way && way->protocol != Protocol::streamed && way->link->reaches_memory()) {
-    send.exposure = way->link->transport.expose({send.buffer.data, static_cast<std::size_t>(what.size)});
+    send.exposure = way->link->transport.expose(send.buffer);
     send.has_extras = true;
     if (send.exposure) what = {what.size, send.exposure->start, way->protocol};
   }
@@ -171,6 +165,16 @@ void accept(Transfer& receive, const Offer& what, std::uint32_t token) {
   if (what.protocol >= Protocol::staged || receive.buffer.is_on_device())
     return accept_with_device(receive, what, token);
   if (!try_read(receive, what, token)) ask_for_data(receive, token, receive.status.bytes);
+}
+
+bool try_get(Transfer& receive, const Buffer& to, const Offer& what, std::uint32_t token) {
+  const Sent sent = receive.channel->link()->get(to.part(0, receive.status.bytes), what.place, receive);
+  if (sent == Sent::retry || sent == Sent::failed) return false;
+  receive.state = State::moving;
+  receive.sender_token = token;
+  receive.has_extras = true;
+  if (sent == Sent::done) receive.complete(ErrorClass::success);
+  return true;
 }
 
 void recall(Transfer& send) {

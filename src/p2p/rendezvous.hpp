@@ -26,4 +26,7 @@ inline void complete_unless_posted(Transfer& transfer, engine::Sent sent) {
   transfer.complete(sent == engine::Sent::done ? ErrorClass::success : ErrorClass::proc_failed);
 }
 
+// Has the link fetch an offered message, and then completes the receive.
+bool try_get(Transfer& receive, const Buffer& to, const Offer& what, std::uint32_t token);
+
 }  // namespace tutti::p2p

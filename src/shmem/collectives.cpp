@@ -38,7 +38,8 @@ coll::Blocks strided_blocks(const void* first, std::ptrdiff_t stride, std::size_
   const Count size = size_of(count, width);
   if (stride == 1 || size == 0) return {first, size};
   reach_of(count, width, stride);
-  return {first, size / width, *spaced_element(width, stride)};
+  const auto element = spaced_element(width, stride);
+  return {Buffer::of(first, size / width, *element), size / width, *element};
 }
 
 void send_from_root(const Team& team, void* dest, const void* source, Count size, int root) {

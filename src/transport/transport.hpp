@@ -71,7 +71,8 @@ class Link {
     std::size_t least_cut = 0;
     Count slot_size = 0;  // so much payload shares a cache line with its header
     Cost in_frames;
-    std::optional<Cost> by_get;  // if it may reach memory
+    std::optional<Cost> by_get;    // if it may reach memory
+    bool reaches_devices = false;  // `expose` and `get` take a GPU's memory
   };
 
   Link(Transport& carrier, Traits link_traits) : transport{carrier}, traits{link_traits} {}
@@ -85,8 +86,9 @@ class Link {
   virtual Sent stream(Bytes /*bytes*/, Completion& /*completion*/) { return Sent::failed; }
 
   // Remote memory. A completion means that the effect is visible at the target. None is ordered with frames.
+  // Buffers are contiguous.
   virtual bool reaches_memory() { return false; }
-  virtual Sent get(MutableBytes /*to*/, RemoteAddress /*from*/, Completion& /*completion*/) { return Sent::failed; }
+  virtual Sent get(const Buffer& /*to*/, RemoteAddress /*from*/, Completion& /*completion*/) { return Sent::failed; }
   virtual Sent put(Bytes /*from*/, RemoteAddress /*to*/, Completion& /*completion*/) { return Sent::failed; }
 
   // We have waited in vain for the peer, which may be computing: have its helper thread look.
@@ -164,7 +166,7 @@ class Transport {
   virtual std::unique_ptr<Endpoint> open(int lane, Sink& sink) = 0;
 
   // Any thread may call this. Null if the memory cannot be exposed, and frames must carry the data.
-  virtual std::unique_ptr<Exposure> expose(MutableBytes /*memory*/) { return nullptr; }
+  virtual std::unique_ptr<Exposure> expose(const Buffer& /*memory*/) { return nullptr; }
 };
 
 }  // namespace tutti::transport

@@ -80,7 +80,7 @@ std::optional<Place> Win::begin_access(const Target& target) {
 void Win::put(const Elements& origin, const Target& target) {
   const std::optional<Place> place = begin_access(target);
   if (!place) return;
-  const Buffer from = origin.buffer();
+  const Buffer from = origin.buffer(*comm_);
   check_fits(from.size, "origin", place->size, "target");
   space.put(target.rank, from, {place->offset, from.size, place->layout});
 }
@@ -88,7 +88,7 @@ void Win::put(const Elements& origin, const Target& target) {
 void Win::get(const Elements& origin, const Target& target) {
   const std::optional<Place> place = begin_access(target);
   if (!place) return;
-  const Buffer to = origin.buffer();
+  const Buffer to = origin.buffer(*comm_);
   check_fits(place->size, "target", to.size, "origin");
   space.get(target.rank, *place, to);
 }
@@ -97,8 +97,8 @@ void Win::accumulate(const Elements& origin, const Elements& result, const Targe
   if (op.is_user()) fail(ErrorClass::op, "One-sided calls take only predefined operations.");
   const std::optional<Place> place = begin_access(target);
   if (!place) return;
-  const Buffer operand = origin.buffer();
-  const Buffer previous = result.buffer();
+  const Buffer operand = origin.buffer(*comm_);
+  const Buffer previous = result.buffer(*comm_);
   check_fits(operand.size, "origin", place->size, "target");
   if (result.type) check_fits(place->size, "target", previous.size, "result");
   if (place->size == 0) return;
@@ -121,10 +121,11 @@ void Win::compare_and_swap(const void* origin, const void* compare, void* result
   constexpr Count kWidestInteger = 16;
   const Count width = std::clamp<Count>(place->size, 0, kWidestInteger);  // so that the compiler sees the copies fit
   std::array<std::byte, 2 * kWidestInteger> operands;
-  copy(Buffer::of(origin, width).classified(), Buffer::of(operands.data(), width));
-  copy(Buffer::of(compare, width).classified(), Buffer::of(operands.data() + width, width));
+  copy(Buffer::of(origin, width).classified(comm_->has_only_host_buffers), Buffer::of(operands.data(), width));
+  copy(Buffer::of(compare, width).classified(comm_->has_only_host_buffers), Buffer::of(operands.data() + width, width));
   space.update(target.rank, *place, {.element = target.type.id(), .compares = true},
-               Buffer::of(operands.data(), 2 * width), Buffer::of(result, width).classified());
+               Buffer::of(operands.data(), 2 * width),
+               Buffer::of(result, width).classified(comm_->has_only_host_buffers));
 }
 
 Request& Win::request_for(int rank) {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <bit>
 
+#include "base/error_of.hpp"
 #include "coll/coll.hpp"
 #include "comm/create.hpp"
 #include "host/host.hpp"
 #include "os/memory.hpp"
-#include "win/error_of.hpp"
 
 namespace tutti::win {
 namespace {

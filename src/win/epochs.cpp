@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "base/constants.hpp"
+#include "base/error_of.hpp"
 #include "coll/coll.hpp"
 #include "engine/wait.hpp"
 #include "p2p/p2p.hpp"
-#include "win/error_of.hpp"
 
 namespace tutti::win {
 namespace {

@@ -5,6 +5,7 @@
 #include "base/constants.hpp"
 #include "base/text.hpp"
 #include "comm/environment.hpp"
+#include "comm/hints.hpp"
 
 namespace tutti {
 namespace {
@@ -64,6 +65,7 @@ void Win::set_hints(const Hints& given) {
     const std::string value = lower_case(trim(given.get(hint.key).value_or("")));
     if (hint.accepts(value)) hints_.set(hint.key, value);
   }
+  comm::note_asserted_kinds(*comm_, given, hints_);
 }
 
 void Win::check_rank(int rank) const {

@@ -25,7 +25,9 @@ struct Elements {
   Count count = 0;
   const Datatype* type = nullptr;  // null if the call has no such argument
 
-  Buffer buffer() const { return type ? Buffer::of_program(base, count, *type) : Buffer{}; }
+  Buffer buffer(const Comm& comm) const {
+    return type ? Buffer::of_program(base, count, *type, comm.has_only_host_buffers) : Buffer{};
+  }
 };
 
 [[gnu::tls_model("initial-exec")]] inline constinit thread_local bool has_unfenced_stores = false;

@@ -4,46 +4,7 @@
 #include <mpi-ext.h>
 #include <pthread.h>
 
-#include "gpu.h"
-
-enum { LONG_MESSAGE = 3 << 20 };
-
-// A real driver counts nothing, and then only the data is checked.
-static void set(const char* name, long value) {
-  if (stand_in(name)) *stand_in(name) = value;
-}
-#define CHECK_COUNT(name, expected) CHECK_EQ(stand_in(name) ? *stand_in(name) : (expected), expected)
-
-static char* filled(Kind kind, size_t size, int value) {
-  char *memory = allocate(kind, size), *host = memset(malloc(size), value, size);
-  copy_any(memory, host, size);
-  free(host);
-  return memory;
-}
-
-static int byte_at(const char* memory) {
-  char value = 0;
-  copy_any(&value, memory, 1);
-  return value;
-}
-
-static int pass(void* memory, int count, MPI_Datatype type, MPI_Comm comm) {
-  return world_rank == 0 ? MPI_Send(memory, count, type, 1, 0, comm)
-                         : MPI_Recv(memory, count, type, 0, 0, comm, MPI_STATUS_IGNORE);
-}
-
-// The switch is on meanwhile.
-static void pass_fresh_memory(Kind kind, int size, int value, const char* name) {
-  char* memory = filled(kind, size, world_rank == 0 ? value : 0);
-  set("bytes_on_bus", 0);
-  set(name, 1);
-  pass(memory, size, MPI_BYTE, MPI_COMM_WORLD);
-  set(name, 0);
-  const long on_bus = stand_in("bytes_on_bus") ? *stand_in("bytes_on_bus") : 0;
-  CHECK(byte_at(memory) == value && byte_at(memory + size - 1) == value);
-  set("bytes_on_bus", on_bus);
-  release(kind, memory);
-}
+#include "counts.h"
 
 TEST(a_driver_is_noticed_when_it_comes_after_messages_that_took_the_shortcut) {
   for (int i = 0; i < 10; i++) pass(&i, 1, MPI_INT, MPI_COMM_WORLD);
@@ -70,6 +31,7 @@ TEST(a_long_message_stays_on_the_devices_and_freed_memory_is_let_go) {
     CHECK_COUNT("handles_open", world_rank);
     MPI_Barrier(MPI_COMM_WORLD);
   }
+  await_zero("handles_open");  // with no further call
   pass_fresh_memory(POOL, LONG_MESSAGE, 5, "");
   CHECK_COUNT("bytes_on_bus", 0);
 }
@@ -92,9 +54,55 @@ TEST(the_driver_is_not_asked_about_memory_that_is_asserted_to_be_the_hosts) {
   MPI_Comm_dup_with_info(MPI_COMM_WORLD, info, &comm);
   set("questions", 0);
   pass((int[]){1}, 1, MPI_INT, comm);
+  int values[2] = {0};
+  MPI_Allreduce(MPI_IN_PLACE, values, 1, MPI_INT, MPI_SUM, comm);
+  MPI_Bcast(values, 1, MPI_INT, 0, comm);
+  MPI_Allgather(MPI_IN_PLACE, 0, MPI_INT, values, 1, MPI_INT, comm);
   CHECK_COUNT("questions", 0);
+  MPI_Win win;
+  MPI_Win_create(values, sizeof values, 1, info, MPI_COMM_WORLD, &win);
+  MPI_Win_fence(0, win);
+  set("questions", 0);
+  MPI_Put(values + 1, 1, MPI_INT, 1 - world_rank, 0, 1, MPI_INT, win);
+  CHECK_COUNT("questions", 0);
+  MPI_Win_fence(0, win);
+  MPI_Win_free(&win);
+  set("questions", 0);
+  MPI_Allreduce(MPI_IN_PLACE, values, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+  MPI_Sendrecv_replace(values, 1, MPI_INT, 1 - world_rank, 0, 1 - world_rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  CHECK_COUNT("questions", 2);
   MPI_Comm_free(&comm);
   MPI_Info_free(&info);
+}
+
+TEST(long_reductions_stay_on_the_devices) {
+  char* memory = filled(DEVICE, 20 << 20, 1 + world_rank);
+  set("bytes_on_bus", 0);
+  MPI_Allreduce(MPI_IN_PLACE, memory, 20 << 20, MPI_INT8_T, MPI_SUM, MPI_COMM_WORLD);
+  MPI_Reduce_scatter_block(MPI_IN_PLACE, memory, 10 << 20, MPI_INT8_T, MPI_SUM, MPI_COMM_WORLD);
+  CHECK_COUNT("bytes_on_bus", 0);
+  CHECK(byte_at(memory) == 6 && byte_at(memory + (10 << 20) - 1) == 6);
+  release(DEVICE, memory);
+}
+
+TEST(a_failure_of_the_targets_device_is_the_origins_error) {
+  if (!stand_in("")) return;
+  char* memory = filled(DEVICE, LONG_MESSAGE, 1);
+  static char values[100000];
+  MPI_Win win;
+  MPI_Win_create(memory, LONG_MESSAGE, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &win);
+  MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
+  set("is_broken", world_rank);
+  MPI_Win_fence(0, win);
+  for (int round = 0; round < 3; round++) {
+    if (world_rank == 0 && round == 0) MPI_Put(values, sizeof values, MPI_CHAR, 1, 0, sizeof values, MPI_CHAR, win);
+    if (world_rank == 0 && round == 1) MPI_Get(values, sizeof values, MPI_CHAR, 1, 0, sizeof values, MPI_CHAR, win);
+    if (world_rank == 0 && round == 2) MPI_Accumulate(values, 9, MPI_INT8_T, 1, 0, 9, MPI_INT8_T, MPI_SUM, win);
+    CHECK_EQ(class_of(MPI_Win_fence(0, win)), world_rank == 0 ? MPI_ERR_OTHER : MPI_SUCCESS);
+  }
+  set("is_broken", 0);
+  MPI_Win_free(&win);
+  release(DEVICE, memory);
 }
 
 static void pass_face(int length, long launches) {

@@ -117,11 +117,13 @@ TEST(messages_in_every_mode) {
                   MPI_Send_init(in, count, type, after(1), 0, WORLD, &requests[1]);
                   for (int i = 0; i < 2; i++) MPI_Startall(2, requests), MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
                   MPI_Request_free(&requests[0]); MPI_Request_free(&requests[1]));
+#if MPI_VERSION >= 4
     ON_BOTH_SIDES(2, MPI_Precv_init(out, 2, count, type, after(-1), 0, WORLD, MPI_INFO_NULL, &requests[0]);
                   MPI_Psend_init(in, 2, count, type, after(1), 0, WORLD, MPI_INFO_NULL, &requests[1]);
                   MPI_Startall(2, requests); MPI_Pready(1, requests[1]); MPI_Pready(0, requests[1]);
                   MPI_Waitall(2, requests, MPI_STATUSES_IGNORE); MPI_Request_free(&requests[0]);
                   MPI_Request_free(&requests[1]));
+#endif
   }
   void* detached = NULL;
   int size = 0;
@@ -160,8 +162,10 @@ TEST(collectives_in_every_form) {
     ON_BOTH_SIDES(1, MPI_Allreduce(in, out, floats, MPI_FLOAT, op, WORLD));
     ON_BOTH_SIDES(1, MPI_Iallreduce(MPI_IN_PLACE, out, count, type, MPI_SUM, WORLD, &request);
                   MPI_Wait(&request, MPI_STATUS_IGNORE));
+#if MPI_VERSION >= 4
     ON_BOTH_SIDES(1, MPI_Allreduce_init(in, out, floats, MPI_FLOAT, op, WORLD, MPI_INFO_NULL, &request);
                   MPI_Start(&request); MPI_Wait(&request, MPI_STATUS_IGNORE); MPI_Request_free(&request));
+#endif
     ON_BOTH_SIDES(all, MPI_Reduce_scatter_block(in, out, floats, MPI_FLOAT, op, WORLD));
     ON_BOTH_SIDES(1, MPI_Scan(in, out, floats, MPI_FLOAT, op, WORLD));
     ON_BOTH_SIDES(1, MPI_Exscan(in, out, floats, MPI_FLOAT, op, WORLD));
@@ -253,5 +257,17 @@ TEST(windows) {
   FOR_SHAPES(50000) {
     char** exposed = twins(2 * span);
     ON_BOTH_SIDES(2, access_window(round, in, out, exposed[side]));
+  }
+}
+
+TEST(long_vectors_on_ranks_whose_kinds_differ) {
+  enum { EACH = 280000 };
+  span = EACH * sizeof(float);
+  for (int round = 0; round < 4; round++) {
+    const int root = round % world_size;
+    ON_BOTH_SIDES(1, MPI_Allreduce(round % 2 ? MPI_IN_PLACE : in, out, EACH, MPI_FLOAT, MPI_SUM, WORLD));
+    ON_BOTH_SIDES(1, MPI_Reduce(in, out, EACH, MPI_FLOAT, MPI_SUM, root, WORLD));
+    ON_BOTH_SIDES(1, MPI_Reduce_scatter_block(in, out, EACH / world_size, MPI_FLOAT, MPI_SUM, WORLD));
+    ON_BOTH_SIDES(1, MPI_Bcast(out, EACH, MPI_FLOAT, root, WORLD));
   }
 }

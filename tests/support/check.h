@@ -47,6 +47,7 @@ static inline void set_error_handler(MPI_Errhandler handler) {
   MPI_Comm_set_errhandler(MPI_COMM_SELF, handler);
 }
 
+#ifndef TEST_NO_MAIN
 int main(int argc, char** argv) {  // NOLINT(misc-definitions-in-headers): each program includes this once
   int provided = 0, ran = 0;
   MPI_Init_thread(&argc, &argv, TEST_THREAD_LEVEL, &provided);
@@ -64,3 +65,4 @@ int main(int argc, char** argv) {  // NOLINT(misc-definitions-in-headers): each 
   CHECK(ran > 0);
   return MPI_Finalize();
 }
+#endif

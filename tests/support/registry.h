@@ -4,8 +4,8 @@
 static struct {
   const char* name;
   void (*run)(void);
-} tests[256];
-static int test_count;
+} tests[256] __attribute__((unused));
+static int test_count __attribute__((unused));
 
 #define TEST(rule)                                            \
   static void rule(void);                                     \

@@ -167,7 +167,7 @@ TEST_P(Contract, PutsAndGetsCompleteOnceAndOnlyWhenVisible) {
     pieces.push_back({std::exchange(end, end + size + 1), pattern(size, size)});
   }
   Data memory(end);
-  const auto exposure = rig[1].transport->expose(memory);
+  const auto exposure = rig[1].transport->expose(Buffer::of(memory));
   ASSERT_TRUE(exposure);
   const auto place_of = [&](const Piece& piece) {
     return RemoteAddress{exposure->start.address + piece.offset, exposure->start.key};
@@ -180,7 +180,8 @@ TEST_P(Contract, PutsAndGetsCompleteOnceAndOnlyWhenVisible) {
     EXPECT_EQ(memory[piece.offset + piece.data.size()], std::byte{});
     piece.data.assign(piece.data.size(), {});
   }
-  for (Piece& piece : pieces) start(rig, piece.get, [&] { return link.get(piece.data, place_of(piece), piece.get); });
+  for (Piece& piece : pieces)
+    start(rig, piece.get, [&] { return link.get(Buffer::of(piece.data), place_of(piece), piece.get); });
   for (Piece& piece : pieces) {
     EXPECT_TRUE(finish(rig, piece.get) && piece.put.is_success());
     EXPECT_TRUE(piece.data == pattern(piece.data.size(), piece.data.size())) << piece.data.size();
@@ -207,7 +208,7 @@ TEST_P(Contract, DeadPeerIsReportedAndFailsWhatWaitsForIt) {
   Link& link = rig.join(0, 1);
   Data memory(1 << 20);
   Data data(memory.size());
-  auto exposure = rig[1].transport->expose(memory);
+  auto exposure = rig[1].transport->expose(Buffer::of(memory));
   const RemoteAddress place = exposure ? exposure->start : RemoteAddress{};
   exposure.reset();
   rig[1].kill();

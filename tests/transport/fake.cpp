@@ -28,9 +28,9 @@ class FakeTransport final : public Transport {
 
   std::string_view name() const override { return "fake"; }
   std::unique_ptr<Endpoint> open(int lane, Sink& sink) override;
-  std::unique_ptr<Exposure> expose(MutableBytes memory) override {
+  std::unique_ptr<Exposure> expose(const Buffer& memory) override {
     auto exposure = std::make_unique<Exposure>();
-    exposure->start.address = reinterpret_cast<std::uintptr_t>(memory.data());
+    exposure->start.address = reinterpret_cast<std::uintptr_t>(memory.data);
     return exposure;
   }
 
@@ -68,9 +68,9 @@ class FakeLink final : public Link {
   }
 
   bool reaches_memory() override { return true; }
-  Sent get(MutableBytes to, RemoteAddress from, Completion& completion) override {
+  Sent get(const Buffer& to, RemoteAddress from, Completion& completion) override {
     return post(completion,
-                [=] { return std::copy_n(reinterpret_cast<std::byte*>(from.address), to.size(), to.begin()), true; });
+                [=] { return std::copy_n(reinterpret_cast<std::byte*>(from.address), to.size, to.data), true; });
   }
   Sent put(Bytes from, RemoteAddress to, Completion& completion) override {
     return post(completion,

@@ -14,6 +14,7 @@
 #include "base/immortal.hpp"
 #include "base/text.hpp"
 #include "base/types.hpp"
+#include "device/device.hpp"
 #include "object/context.hpp"
 #include "os/clock.hpp"
 #include "os/library.hpp"
@@ -95,8 +96,24 @@ Info make_hints(std::uint64_t capabilities) {
   hints->ep_attr->type = FI_EP_RDM;
   hints->domain_attr->threading = FI_THREAD_SAFE;
   hints->domain_attr->resource_mgmt = FI_RM_ENABLED;
-  hints->domain_attr->mr_mode = FI_MR_LOCAL | FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY | FI_MR_ENDPOINT;
+  hints->domain_attr->mr_mode =
+      FI_MR_LOCAL | FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY | FI_MR_ENDPOINT | FI_MR_HMEM;
   return hints;
+}
+
+Info list_providers(std::uint64_t capabilities) {
+  fi_info* first = nullptr;
+  return Info{api().getinfo(kApiVersion, nullptr, nullptr, 0, make_hints(capabilities).get(), &first) == 0 ? first
+                                                                                                           : nullptr};
+}
+
+// The same provider on the same card.
+const fi_info* find_twin(const fi_info& info, const fi_info* list) {
+  const auto names = [](const fi_info& of) {
+    return std::array<std::string_view, 3>{of.fabric_attr->prov_name, of.fabric_attr->name, of.domain_attr->name};
+  };
+  while (list && names(*list) != names(info)) list = list->next;
+  return list;
 }
 
 std::string_view core_of(const fi_info& info) {
@@ -147,11 +164,13 @@ std::vector<Info> find_providers(const bootstrap::Job& job, bool software_too) {
   software_too |= std::getenv("FI_PROVIDER") != nullptr;
   std::vector<Info> found;
   for (const std::uint64_t capabilities : {FI_MSG | FI_RMA, FI_MSG}) {
-    fi_info* first = nullptr;
-    if (library.getinfo(kApiVersion, nullptr, nullptr, 0, make_hints(capabilities).get(), &first) != 0) continue;
-    const Info list{first};
-    for (const fi_info* info = first; info; info = info->next) {
-      if (software_too || !is_software(*info)) found.emplace_back(library.dupinfo(info));
+    const Info list = list_providers(capabilities);
+    const Info for_devices = device::may_be_used() ? list_providers(capabilities | FI_HMEM) : nullptr;
+    for (const fi_info* info = list.get(); info; info = info->next) {
+      if (!software_too && is_software(*info)) continue;
+      if (const fi_info* twin = find_twin(*info, for_devices.get()); twin && (twin->caps & FI_RMA) != 0)
+        found.emplace_back(library.dupinfo(twin));
+      found.emplace_back(library.dupinfo(info));
     }
   }
   const auto demerits = [](const Info& info) {

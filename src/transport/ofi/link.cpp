@@ -9,16 +9,20 @@
 namespace tutti::transport::ofi {
 namespace {
 
-constexpr Link::Traits kTraits{.max_frame = Slot::kSize - sizeof(FrameStart),
-                               .eager_limit = 32 << 10,
-                               .in_frames = {3000, 0.2},
-                               .by_get = Cost{6000, 0.08}};
+Link::Traits traits_for(const Fabric& fabric) {
+  return {.max_frame = Slot::kSize - sizeof(FrameStart),
+          .eager_limit = 32 << 10,
+          .in_frames = {3000, 0.2},
+          .by_get = Cost{6000, 0.08},
+          .reaches_devices = fabric.reaches_devices()};
+}
+
 constexpr std::size_t kLongestInjected = 512;
 
 }  // namespace
 
 OfiLink::OfiLink(Switchboard& board, PeerId peer, std::uint32_t index)
-    : Link{board.transport, kTraits},
+    : Link{board.transport, traits_for(board.site.fabric)},
       board_{board},
       peer_{peer},
       own_ticket_{os::random_value<std::uint64_t>(), index} {}
@@ -115,7 +119,7 @@ void OfiLink::deliver(Bytes message) {
   board_.sink.on_frame(peer_, start.header, message.subspan(sizeof start));
 }
 
-Sent OfiLink::get(MutableBytes to, RemoteAddress from, Completion& completion) {
+Sent OfiLink::get(const Buffer& to, RemoteAddress from, Completion& completion) {
   return start(RemoteCopy::Get{to}, from, completion);
 }
 

@@ -54,7 +54,7 @@ class OfiLink final : public Link, private Slot::Owner, private RemoteCopy::Owne
   Sent send(const Header& header, const Payload& payload) override;
 
   bool reaches_memory() override { return board_.reaches_memory; }
-  Sent get(MutableBytes to, RemoteAddress from, Completion& completion) override;
+  Sent get(const Buffer& to, RemoteAddress from, Completion& completion) override;
   Sent put(Bytes from, RemoteAddress to, Completion& completion) override;
 
   bool is_up() const { return peers_ticket_.has_value(); }

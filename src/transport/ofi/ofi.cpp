@@ -41,11 +41,11 @@ class OfiTransport final : public Transport {
     return std::make_unique<OfiEndpoint>(*this, site_, lane, sink, std::move(port));
   }
 
-  std::unique_ptr<Exposure> expose(MutableBytes memory) override {
+  std::unique_ptr<Exposure> expose(const Buffer& memory) override {
     auto lease = std::make_unique<Lease>();
     if (site_.fabric.has_rma()) lease->registration = site_.cache.acquire(memory);
     if (!lease->registration) return nullptr;
-    lease->start = lease->registration->remote_address(memory.data());
+    lease->start = lease->registration->remote_address(memory.data);
     return lease;
   }
 

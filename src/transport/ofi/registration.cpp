@@ -6,6 +6,8 @@
 #include <cerrno>
 
 #include "base/settings.hpp"
+#include "datatype/on_device.hpp"
+#include "device/sweeper.hpp"
 #include "os/random.hpp"
 
 namespace tutti::transport::ofi {
@@ -28,12 +30,18 @@ AddressRange range_of(Bytes memory) {
 }
 
 std::unique_ptr<Registration> Registration::make(const Fabric& fabric, AddressRange range, std::uint64_t access,
-                                                 fid_ep* endpoint) {
+                                                 fid_ep* endpoint, const device::Gpu* gpu) {
+  const iovec memory{reinterpret_cast<void*>(range.begin), range.size()};
+  fi_mr_attr wanted{.mr_iov = &memory, .iov_count = 1, .access = access};
+  if (gpu) {
+    wanted.iface = gpu->driver.vendor == device::Vendor::cuda ? FI_HMEM_CUDA : FI_HMEM_ROCR;
+    wanted.device.cuda = gpu->home.ordinal;
+  }
   fid_mr* region = nullptr;
   int result = -FI_ENOKEY;
   for (int tries = 0; tries < 8 && result == -FI_ENOKEY; ++tries) {
-    result = fi_mr_reg(fabric.domain(), reinterpret_cast<void*>(range.begin), range.size(), access, 0,
-                       fabric.needs(FI_MR_PROV_KEY) ? 0 : random_key(fabric), 0, &region, nullptr);
+    wanted.requested_key = fabric.needs(FI_MR_PROV_KEY) ? 0 : random_key(fabric);
+    result = fi_mr_regattr(fabric.domain(), &wanted, 0, &region);
   }
   errno = -result;
   if (result != 0) return nullptr;
@@ -56,8 +64,9 @@ RegistrationCache::RegistrationCache(const Fabric& fabric)
       byte_limit_{fabric.needs(FI_MR_ALLOCATED) ? static_cast<std::size_t>(setting("TUTTI_REGISTRATION_CACHE").number())
                                                 : 0} {}
 
-std::shared_ptr<const Registration> RegistrationCache::acquire(Bytes memory) {
-  const AddressRange range = range_of(memory);
+std::shared_ptr<const Registration> RegistrationCache::acquire(const Buffer& memory) {
+  if (memory.is_on_device()) return fabric_.reaches_devices() ? acquire_on_device(memory) : nullptr;
+  const AddressRange range = range_of(memory.bytes());
   const std::lock_guard hold{mutex_};
   const bool is_current = forget_changed_memory();
   if (auto found = is_current ? find(range) : nullptr) return found;
@@ -73,6 +82,33 @@ std::shared_ptr<const Registration> RegistrationCache::acquire(Bytes memory) {
   }
   if (made && may_keep) keep({range, made});
   return made;
+}
+
+std::shared_ptr<const Registration> RegistrationCache::acquire_on_device(const Buffer& memory) {
+  device::Gpu& gpu = datatype::gpu_of(memory);
+  const std::optional<device::Allocation> allocation = gpu.allocation_of(memory.data);
+  if (!allocation) return nullptr;
+  const std::lock_guard hold{mutex_};
+  const std::pair key{&gpu, allocation->id};
+  if (const auto found = on_devices_.find(key); found != on_devices_.end()) return found->second.registration;
+  forget_freed_allocations();
+  device::sweep_regularly(this, [this] {
+    const std::lock_guard held{mutex_};
+    forget_freed_allocations();
+  });
+  OnDevice& entry = on_devices_[key] = {allocation->base, nullptr};
+  // What has no handle is managed or a pool's, and its pages may move.
+  if (!gpu.handle_for(*allocation)) return nullptr;
+  const device::Gpu::Work in_context{gpu};
+  return entry.registration = Registration::make(fabric_, range_of({allocation->base, allocation->size}),
+                                                 Registration::kAllAccess, endpoint_, &gpu);
+}
+
+void RegistrationCache::forget_freed_allocations() {
+  std::erase_if(on_devices_, [](const auto& entry) {
+    const auto now_there = entry.first.first->allocation_of(entry.second.base);
+    return !now_there || now_there->id != entry.first.second;
+  });
 }
 
 // False if the cache cannot be trusted just now.

@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 
+#include "datatype/buffer.hpp"
 #include "transport/ofi/fabric.hpp"
 #include "transport/ofi/memory_watch.hpp"
 #include "transport/transport.hpp"
@@ -21,7 +22,7 @@ class Registration {
 
   // Null, with the reason in errno, if the provider refuses. Some providers tie the memory to one endpoint.
   static std::unique_ptr<Registration> make(const Fabric& fabric, AddressRange range, std::uint64_t access,
-                                            fid_ep* endpoint);
+                                            fid_ep* endpoint, const device::Gpu* gpu = nullptr);
 
   void* descriptor() const { return fi_mr_desc(region_.get()); }
   RemoteAddress remote_address(const std::byte* place) const;
@@ -42,7 +43,7 @@ class RegistrationCache {
   void bind_to(fid_ep* endpoint) { endpoint_ = endpoint; }
 
   // Null if the memory cannot be registered, even with the cache emptied: it may be read-only, or too much to lock.
-  std::shared_ptr<const Registration> acquire(Bytes memory);
+  std::shared_ptr<const Registration> acquire(const Buffer& memory);
 
  private:
   struct Entry {
@@ -51,6 +52,14 @@ class RegistrationCache {
   };
   using Entries = std::list<Entry>;
 
+  // A GPU's allocation is registered whole, and known by its id.
+  struct OnDevice {
+    std::byte* base;
+    std::shared_ptr<const Registration> registration;  // null if it cannot be
+  };
+
+  std::shared_ptr<const Registration> acquire_on_device(const Buffer& memory);
+  void forget_freed_allocations();
   bool forget_changed_memory();
   std::shared_ptr<const Registration> find(AddressRange range);
   void keep(Entry entry);
@@ -66,6 +75,7 @@ class RegistrationCache {
   Entries entries_;  // least recently used first; they never overlap
   std::map<std::uintptr_t, Entries::iterator> by_end_;
   std::size_t bytes_ = 0;
+  std::map<std::pair<device::Gpu*, std::uint64_t>, OnDevice> on_devices_;
 };
 
 }  // namespace tutti::transport::ofi

@@ -8,11 +8,11 @@ namespace tutti::transport::ofi {
 RemoteCopy::RemoteCopy(Owner& owner, const Route& route, const Request& request, RemoteAddress at, Completion& done)
     : completion{&done}, owner_{owner}, route_{route}, request_{request}, at_{at.address - kAddressBias, at.key} {
   const auto* get = std::get_if<Get>(&request);
-  const Bytes memory = get ? get->to : std::get<Put>(request).from;
-  local_ = const_cast<std::byte*>(memory.data());
-  left_ = memory.size();
-  if (!route.fabric.needs(FI_MR_LOCAL)) return;
-  if (left_ > Slot::kSize) registration_ = route.cache.acquire(memory);
+  const Buffer memory = get ? get->to : Buffer::of(std::get<Put>(request).from);
+  local_ = memory.data;
+  left_ = memory.size;
+  if (!route.fabric.needs(FI_MR_LOCAL) && !memory.is_on_device()) return;
+  if (left_ > Slot::kSize || memory.is_on_device()) registration_ = route.cache.acquire(memory);
   is_copied_ = !registration_;
 }
 

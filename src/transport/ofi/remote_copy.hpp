@@ -11,7 +11,7 @@ namespace tutti::transport::ofi {
 class RemoteCopy final : private Slot::Owner {
  public:
   struct Get {
-    MutableBytes to;
+    Buffer to;
   };
   struct Put {
     Bytes from;

@@ -148,8 +148,8 @@ void ShmLink::nudge() {
   }
 }
 
-Sent ShmLink::get(MutableBytes to, RemoteAddress from, Completion& /*completion*/) {
-  return host_.read(place_, to, from.address) ? Sent::done : Sent::failed;
+Sent ShmLink::get(const Buffer& to, RemoteAddress from, Completion& /*completion*/) {
+  return host_.read(place_, to.bytes(), from.address) ? Sent::done : Sent::failed;
 }
 
 Sent ShmLink::put(Bytes from, RemoteAddress to, Completion& /*completion*/) {

@@ -36,7 +36,7 @@ class ShmLink final : public Link {
   Sent send(const Header& header, const Payload& payload) override;
 
   bool reaches_memory() override { return host_.can_copy(place_); }
-  Sent get(MutableBytes to, RemoteAddress from, Completion& completion) override;
+  Sent get(const Buffer& to, RemoteAddress from, Completion& completion) override;
   Sent put(Bytes from, RemoteAddress to, Completion& completion) override;
   void nudge() override;
   const std::atomic<bool>* waiting_hint() const override { return &host_.resident(place_).is_waiting; }

@@ -162,9 +162,9 @@ class ShmTransport final : public Transport {
     return std::make_unique<ShmEndpoint>(*this, host_, reaches_others_, lane, sink);
   }
 
-  std::unique_ptr<Exposure> expose(MutableBytes memory) override {
+  std::unique_ptr<Exposure> expose(const Buffer& memory) override {
     auto exposure = std::make_unique<Exposure>();
-    exposure->start.address = reinterpret_cast<std::uint64_t>(memory.data());
+    exposure->start.address = reinterpret_cast<std::uint64_t>(memory.data);
     return exposure;
   }
 

@@ -269,3 +269,11 @@ extern "C" long* stand_in_value(const char* name) {
   const auto hold = stand_in::lock();
   return &stand_in::machine.values[name];
 }
+
+// For the stand-in of a network card: another mapping of a whole allocation, which the processor may touch.
+extern "C" void* stand_in_map_for_card(const void* base, std::size_t size) {
+  const auto hold = stand_in::lock();
+  const stand_in::Allocation* at = stand_in::find(base);
+  if (!at || at->base != base || at->memory != stand_in::Memory::device || size > at->size) return nullptr;
+  return mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, at->file, 0);
+}

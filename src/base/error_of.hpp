@@ -3,7 +3,7 @@
 #include "base/error.hpp"
 #include "base/types.hpp"
 
-namespace tutti::win {
+namespace tutti {
 
 // Holds an action's failure back, for a call that must first do its part for the other ranks.
 template <class Action>
@@ -16,4 +16,4 @@ std::optional<Error> error_of(Action action) {
   return std::nullopt;
 }
 
-}  // namespace tutti::win
+}  // namespace tutti
