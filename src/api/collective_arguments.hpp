@@ -11,20 +11,20 @@ namespace tutti::api {
 template <class Body>
 class Plan {
  public:
-  Plan(Comm& comm, coll::Kind kind, int root, Body body)
-      : comm_{comm}, kind_{kind}, root_{root}, body_{std::move(body)} {}
-  Plan(Comm& comm, coll::Kind kind, Body body) : Plan{comm, kind, kUndefined, std::move(body)} {}
+  Plan(Comm& comm, coll::Kind kind, int root, Body body, bool calls_program = false) : comm_{comm}, kind_{kind}, root_{root}, calls_program_{calls_program}, body_{std::move(body)} {}
+  Plan(Comm& comm, coll::Kind kind, Body body, bool calls_program = false) : Plan{comm, kind, kUndefined, std::move(body), calls_program} {}
 
   void run() && { coll::run(comm_, {kind_, coll::Form::blocking, root_}, body_); }
   Request* start() && { return request(coll::Form::nonblocking); }
   Request* prepare() && { return request(coll::Form::persistent); }
 
  private:
-  Request* request(coll::Form form) { return &coll::start(comm_, {kind_, form, root_}, std::move(body_)); }
+  Request* request(coll::Form form) { return &coll::start(comm_, {kind_, form, root_}, std::move(body_), !calls_program_); }
 
   Comm& comm_;
   coll::Kind kind_;
   int root_;
+ bool calls_program_;
   Body body_;
 };
 

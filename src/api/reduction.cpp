@@ -39,15 +39,17 @@ auto plan_reduce(Reduction reduction, int root, Comm& comm) {
   // The root's companions in an intercommunicator take no part, so their datatype need not suit the operation.
   if (root != kProcNull)
     check(comm, reduction, role.is_member ? reduction.count : 0, role.is_root ? reduction.count : 0);
+  const bool is_users = !reduction.kernel;
   return Plan{comm, Kind::reduce, root, [reduction = std::move(reduction), root](Collective& call) {
                 return coll::reduce(call, reduction, root);
-              }};
+              }, is_users};
 }
 
 auto plan_allreduce(Reduction reduction, Comm& comm) {
   check(comm, reduction, reduction.count, reduction.count);
+  const bool is_users = !reduction.kernel;
   return Plan{comm, Kind::allreduce,
-              [reduction = std::move(reduction)](Collective& call) { return coll::allreduce(call, reduction); }};
+              [reduction = std::move(reduction)](Collective& call) { return coll::allreduce(call, reduction); }, is_users};
 }
 
 auto plan_scan(Kind kind, Reduction reduction, Comm& comm) {
@@ -55,17 +57,19 @@ auto plan_scan(Kind kind, Reduction reduction, Comm& comm) {
   // Rank 0 of an exclusive scan writes nothing, but must not be left alone in the call when the others are refused.
   if (reduction.in == reduction.out && reduction.in && reduction.count > 0) refuse_alias();
   check(comm, reduction, reduction.count, kind == Kind::exscan && comm.rank == 0 ? 0 : reduction.count);
+  const bool is_users = !reduction.kernel;
   return Plan{comm, kind, [kind, reduction = std::move(reduction)](Collective& call) {
                 return (kind == Kind::scan ? coll::scan : coll::exscan)(call, reduction);
-              }};
+              }, is_users};
 }
 
 auto plan_reduce_scatter(Kind kind, Reduction reduction, std::vector<Count> counts, Comm& comm) {
   reduction.count = std::accumulate(counts.begin(), counts.end(), Count{0});
   check(comm, reduction, reduction.count, counts[comm.rank]);
+  const bool is_users = !reduction.kernel;
   return Plan{comm, kind, [reduction = std::move(reduction), counts = std::move(counts)](Collective& call) {
                 return coll::reduce_scatter(call, reduction, counts);
-              }};
+              }, is_users};
 }
 
 auto plan_reduce_scatter(Reduction reduction, CountArray recvcounts, Comm& comm) {

@@ -10,11 +10,11 @@ namespace {
 
 class Operation final : public Request, private engine::Task {
  public:
-  Operation(Comm& communicator, Signature signature, Body body)
-      : body_{std::move(body)}, call_{communicator, signature} {
+  Operation(Comm& communicator, Signature signature, Body body, bool unattended) : body_{std::move(body)}, call_{communicator, signature} {
     comm = &communicator;
     persistent = signature.form == Form::persistent;
     active = !persistent;
+ runs_unattended = unattended;
   }
 
   static void* operator new(std::size_t size) { return take_block(size); }
@@ -58,8 +58,8 @@ class Operation final : public Request, private engine::Task {
 
 }  // namespace
 
-Request& start(Comm& comm, Signature signature, Body body) {
-  auto& operation = *new Operation{comm, signature, std::move(body)};
+Request& start(Comm& comm, Signature signature, Body body, bool runs_unattended) {
+ auto& operation = *new Operation{comm, signature, std::move(body), runs_unattended};
   if (operation.active) operation.start();
   return operation;
 }

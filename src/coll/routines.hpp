@@ -23,7 +23,8 @@ namespace tutti::coll {
 using Body = std::function<Routine(Collective&)>;
 
 // A nonblocking or an inactive persistent request, as the signature's form says.
-Request& start(Comm& comm, Signature signature, Body body);
+// One that calls none of the program's code may go on while the program is away.
+Request& start(Comm& comm, Signature signature, Body body, bool runs_unattended = false);
 
 // Blocks, and throws the call's error.
 template <class MakeRoutine>

@@ -14,7 +14,7 @@ constexpr os::Nanoseconds kLinger = 50 * os::kMicrosecond;
 
 // True if the lane needs no more from us.
 bool serve(Lane& lane) {
-  std::uint32_t polls = lane.poll_count();
+  const std::uint32_t polls = lane.poll_count();
   os::Nanoseconds deadline = 0;
   // Stop as soon as the program polls for itself.
   while (lane.poll_count() == polls) {
@@ -23,15 +23,13 @@ bool serve(Lane& lane) {
       usleep(kLinger / os::kMicrosecond);  // the program is inside, and may need this core to get out
       continue;
     }
-    if (lane.poll()) {
+    if (lane.poll_uncounted()) {
       deadline = os::now() + kLinger;
     } else if (os::now() > deadline) {
       // What is still queued waits for a peer who may be computing too.
       if (deadline != 0 && lane.has_backlog()) lane.nudge_peers();
       return true;
-    }
-    polls = lane.poll_count();
-  }
+    } }
   // A few polls may leave frames behind, if the program then goes back to computing.
   constexpr std::uint32_t kEnoughPolls = 16;
   usleep(1000);

@@ -39,7 +39,11 @@ class alignas(kCacheLine) Lane final : private transport::Sink {
   const std::vector<std::unique_ptr<Channel>>& channels() const { return channels_; }
 
   // Handles what has arrived and sends what is queued. True if anything happened.
-  bool poll();
+  bool poll() {
+ polls_.store(poll_count() + 1, std::memory_order_relaxed);
+ return poll_uncounted(); }
+ // The same for the library's threads.
+ bool poll_uncounted();
 
   void add_transport(transport::Transport& transport);
   void on_contact_known(PeerId peer);
@@ -50,10 +54,9 @@ class alignas(kCacheLine) Lane final : private transport::Sink {
   bool is_drained();
   // Adds the descriptors to sleep on. False if a poll is due first.
   bool prepare_to_sleep(std::vector<int>& descriptors);
-  bool expects_answers() const { return !to_nudge_.empty() || has_backlog(); }
   void nudge_peers();
 
-  // Grows with every poll, so that the watcher can tell whether the program is polling.
+  // Grows with every poll of the program's, so that the library's threads can tell whether it is away.
   std::uint32_t poll_count() const { return polls_.load(std::memory_order_relaxed); }
 
   const int number;
@@ -90,6 +93,9 @@ class alignas(kCacheLine) Lane final : private transport::Sink {
   std::vector<Channel*> to_flush_;
   std::vector<Channel*> to_nudge_;
 };
+
+// Some lane may have peers to nudge.
+inline constinit std::atomic<bool> answers_are_due{false};
 
 // Null until opened.
 inline constinit std::array<std::atomic<Lane*>, kLanes> open_lanes{};

@@ -85,8 +85,10 @@ std::string Protocols::describe() const {
 std::size_t frame_size_for(const transport::Link::Traits& traits, Count message_size) {
   constexpr std::size_t kFewFrames = 4;
   if (traits.least_cut == 0) return traits.max_frame;
-  return std::clamp(std::bit_floor(static_cast<std::size_t>(message_size) / kFewFrames), traits.least_cut,
-                    traits.max_frame);
+  const auto size = static_cast<std::size_t>(message_size);
+  const std::size_t least = std::clamp(std::bit_floor(size / kFewFrames), traits.least_cut, traits.max_frame);
+  // A short last frame would cost as much work as a whole one.
+  return size < least ? least : std::min(round_up(size / (size / least) + 1, 1024), traits.max_frame);
 }
 
 Count piece_size_for(Count message_size) {

@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "engine/engine.hpp"
+#include "engine/threads.hpp"
 
 namespace tutti::engine {
 namespace {
@@ -13,15 +14,17 @@ namespace {
 }  // namespace
 
 void TaskList::add(Task& task) {
+ const bool runs_unattended = task.runs_unattended;
   {
     const std::lock_guard hold{added_lock_};
     added_.push_back(&task);
     has_added_.store(true, std::memory_order_relaxed);
-  }
+ unattended_added_.store(unattended_added() + runs_unattended, std::memory_order_relaxed); }
+ if (runs_unattended) alert_deputy();
   wake_waiters();
 }
 
-[[gnu::noinline]] bool TaskList::advance() {
+[[gnu::noinline]] bool TaskList::advance(bool is_unattended) {
   if (inside_task) return false;
   const std::unique_lock running{running_lock_, std::try_to_lock};
   if (!running) return true;
@@ -36,7 +39,10 @@ void TaskList::add(Task& task) {
   bool worked = false;
   inside_task = true;
   std::erase_if(running_, [&](Task* task) {
-    const Task::Step step = task->advance();
+    const bool runs_unattended = task->runs_unattended;
+ if (is_unattended && !runs_unattended) return false;
+ const Task::Step step = task->advance();
+ if (step == Task::Step::finished) unattended_ended_.store(unattended_ended_.load(std::memory_order_relaxed) + runs_unattended, std::memory_order_relaxed);
     worked |= step != Task::Step::idle;
     return step == Task::Step::finished;
   });

@@ -8,7 +8,8 @@
 namespace tutti::engine {
 
 // Work that goes on while the program waits for anything, such as a nonblocking collective.
-// It runs on the program's threads, one at a time and outside the lane's lock, so it may send and call user code.
+// Tasks run one at a time and outside the lane's lock, so they may send. Unless one `runs_unattended`, it runs on the
+// program's threads alone, and may call user code.
 class Task {
  public:
   enum class Step { idle, progressed, finished };
@@ -16,6 +17,9 @@ class Task {
   // Must not wait or throw. After `finished` the task is not touched again, so it may delete itself.
   // Whatever lets an idle task go on must be a message or ring the doorbell.
   virtual Step advance() = 0;
+
+ // The library's own thread advances it too, while the program is away.
+ bool runs_unattended = false;
 
  protected:
   ~Task() = default;
@@ -33,9 +37,13 @@ class TaskList {
     return !has_added_.load(std::memory_order_acquire) && !has_running_.load(std::memory_order_relaxed);
   }
   // True if any task got further, or another thread is running them.
-  bool advance();
+  bool advance(bool is_unattended = false);
+ bool has_unattended() const { return unattended_added_.load(std::memory_order_relaxed) != unattended_ended_.load(std::memory_order_relaxed); }
+ std::uint32_t unattended_added() const { return unattended_added_.load(std::memory_order_relaxed); }
 
  private:
+ std::atomic<std::uint32_t> unattended_added_{};
+ std::atomic<std::uint32_t> unattended_ended_{};
   std::atomic<bool> has_added_{};
   std::atomic<bool> has_running_{};
   BiasedLock added_lock_;

@@ -1,4 +1,4 @@
-// The library's two threads, which serve peers while the program computes. Neither runs tasks or user code.
+// The library's threads, which serve peers while the program computes. None runs user code.
 // They end with `os::end_threads`.
 #pragma once
 
@@ -8,6 +8,13 @@ namespace tutti::engine {
 
 // The helper sleeps until a rank of this host has waited for us in vain.
 void start_helper();
+
+// The deputy advances the tasks that run unattended, once the program has stopped polling. It starts with the first.
+inline constinit std::atomic<bool> deputy_is_alert{false};
+void wake_deputy();
+inline void alert_deputy() {
+  if (!deputy_is_alert.load(std::memory_order_relaxed)) [[unlikely]] wake_deputy();
+}
 
 // The watcher listens to the launcher, and to the network whenever the program does not.
 // While it runs, a later call only adds the network.

@@ -30,6 +30,8 @@ bool host_is_crowded = false;
 struct ThreadState {
   std::uint32_t polls = 0;
   std::uint32_t empty_tests = 0;
+ Nanoseconds last_nudge = 0;  // in a test
+ Nanoseconds last_gave_way = 0;
 };
 [[gnu::tls_model("initial-exec")]] constinit thread_local ThreadState thread;
 
@@ -55,10 +57,29 @@ void nudge_peers() {
   for_each_lane([](Lane& lane) { lane.nudge_peers(); });
 }
 
-[[gnu::noinline]] void give_way_in_test(bool nudges) {
+[[gnu::noinline]] void give_way_in_test() {
+  constexpr Nanoseconds kOnlyPolling = 100 * kMicrosecond;
   const Nanoseconds now = os::now();
-  if (host_is_crowded || !yields_are_dear(now)) yield(now);
-  if (nudges) nudge_peers();
+  if (!yields_are_dear(now)) return yield(now);
+  // A yield would lose a whole time slice to a task that computes, whereas a sleeper gets the core back when woken.
+  if (!host_is_crowded || now - std::exchange(thread.last_gave_way, now) > kOnlyPolling) return;
+  ++armed_threads;
+  const std::uint32_t ticket = own_doorbell->arm();
+  if (!progress()) own_doorbell->sleep(ticket, 2 * kOnlyPolling);
+  --armed_threads;
+  note_waking(thread.last_gave_way = os::now());
+}
+
+// By the clock, since a program may test once in a nanosecond or once in a second.
+[[gnu::noinline]] void nudge_in_test(bool has_worked) {
+  const Nanoseconds now = os::now();
+  if (now - thread.last_nudge < (has_worked ? 2 * kSleepAfter : nudge_delay())) return;
+  thread.last_nudge = now;
+  answers_are_due.store(false, std::memory_order_relaxed);
+  for_each_lane([](Lane& lane) {
+    lane.nudge_peers();
+    if (lane.has_backlog()) answers_are_due.store(true, std::memory_order_relaxed);
+  });
 }
 
 const Comm* comm_of(const Awaited& awaited) {
@@ -79,7 +100,9 @@ void plan_waits(bool crowded) { host_is_crowded = Doorbell::wakers_fence = crowd
 }
 
 [[gnu::flatten]] bool progress_politely() {
-  if (progress()) {
+ const bool has_worked = progress();
+ if (answers_are_due.load(std::memory_order_relaxed)) [[unlikely]] nudge_in_test(has_worked);
+ if (has_worked) {
     thread.empty_tests = 0;
     return true;
   }
@@ -91,7 +114,7 @@ void plan_waits(bool crowded) { host_is_crowded = Doorbell::wakers_fence = crowd
   if (tests % kTestsPerSharedYield != 0) [[likely]]
     return false;
   if (!may_spin() || tests % (host_is_crowded ? kTestsPerCrowdedYield : kTestsPerYield) == 0)
-    give_way_in_test(tests % kTestsPerYield == 0);
+    give_way_in_test();
   return false;
 }
 

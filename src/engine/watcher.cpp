@@ -54,8 +54,7 @@ class Watcher final : bootstrap::Listener {
         continue;
       }
       watcher_has_network = true;
-      if (lane->poll() || !lane->prepare_to_sleep(descriptors_)) timeout = 0;
-      polls_seen_[lane->number] = lane->poll_count();
+      if (lane->poll_uncounted() || !lane->prepare_to_sleep(descriptors_)) timeout = 0;
     }
     return timeout;
   }

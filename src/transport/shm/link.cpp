@@ -17,7 +17,7 @@ Link::Traits traits_for(const host::Host& host, int place) {
   const bool take_turns = host.is_crowded() || place == host.own_place();
   return {.max_frame = Queue::kMaxFrame,
           .eager_limit = kHalf,
-          .least_cut = 8 << 10,
+          .least_cut = 16 << 10,
           .slot_size = sizeof(Slot::payload),
           .in_frames = {3 * crossing.nanoseconds, (take_turns ? 2 : 1) * crossing.per_byte},
           .by_get = Cost{2 * crossing.nanoseconds + kSystemCall, crossing.per_byte + kPinningPerByte}};

@@ -17,7 +17,7 @@ namespace tutti::transport::shm {
 // The parcels that one lane of a rank starts with.
 struct Depot {
   static constexpr int kParcels = 16;
-  static constexpr std::size_t kParcelSize = 16 << 10;
+  static constexpr std::size_t kParcelSize = 32 << 10;
 
   std::atomic<std::uint32_t> returned;  // a bit for each that has been sent home
   alignas(4096) std::array<std::array<std::byte, kParcelSize>, kParcels> parcels;
@@ -43,7 +43,8 @@ class Parcels {
     return reinterpret_cast<std::byte*>(depots_) + static_cast<std::uint64_t>(parcel);
   }
 
-  Parcel take() { return count_ > 0 ? held_[--count_] : take_from_home(); }
+  Parcel take() {
+ return count_ > 0 ? (--count_, held_[first_++ % kMostHeld]) : take_from_home(); }
 
   // `read` reads a long frame, which is in this parcel or else in a queue. It may go on to read the next.
   template <class Read>
@@ -58,7 +59,7 @@ class Parcels {
   Parcel set_aside() { return std::exchange(open_, Parcel::none); }
   void add(Parcel parcel) {
     if (count_ == kMostHeld) return send_home(parcel);
-    held_[count_++] = parcel;
+    held_[(first_ + count_++) % kMostHeld] = parcel;
   }
 
  private:
@@ -68,9 +69,10 @@ class Parcels {
   Depot* const depots_;
   Depot& own_;
   Parcel open_ = Parcel::none;
-  int count_ = 0;
+  unsigned first_ = 0;
+ int count_ = 0;
   std::uint32_t at_home_ = (1U << Depot::kParcels) - 1;
-  std::array<Parcel, kMostHeld> held_{};  // the last is the warmest
+  std::array<Parcel, kMostHeld> held_{};  // used in the order in which they came, which the hardware then prefetches
 };
 
 }  // namespace tutti::transport::shm
