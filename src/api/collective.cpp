@@ -82,7 +82,7 @@ void ibarrier(Comm& comm, Request*& request) { request = plan_barrier(comm).star
 
 void barrier_init(Comm& comm, Info*, Request*& request) { request = plan_barrier(comm).prepare(); }
 
-void bcast(void* buffer, Count count, Datatype& datatype, int root, Comm& comm) {
+[[gnu::flatten]] void bcast(void* buffer, Count count, Datatype& datatype, int root, Comm& comm) {
   plan_bcast(buffer, count, datatype, root, comm).run();
 }
 
@@ -94,7 +94,7 @@ void bcast_init(void* buffer, Count count, Datatype& datatype, int root, Comm& c
   request = plan_bcast(buffer, count, datatype, root, comm).prepare();
 }
 
-void gather(const void* sendbuf, Count sendcount, Datatype* sendtype, void* recvbuf, Count recvcount,
+[[gnu::flatten]] void gather(const void* sendbuf, Count sendcount, Datatype* sendtype, void* recvbuf, Count recvcount,
             Datatype* recvtype, int root, Comm& comm) {
   plan_gather(Kind::gather, {sendbuf, sendcount, sendtype}, {recvbuf, recvcount, recvtype}, root, comm).run();
 }
@@ -130,7 +130,7 @@ void gatherv_init(const void* sendbuf, Count sendcount, Datatype* sendtype, void
           .prepare();
 }
 
-void scatter(const void* sendbuf, Count sendcount, Datatype* sendtype, void* recvbuf, Count recvcount,
+[[gnu::flatten]] void scatter(const void* sendbuf, Count sendcount, Datatype* sendtype, void* recvbuf, Count recvcount,
              Datatype* recvtype, int root, Comm& comm) {
   plan_scatter(Kind::scatter, {sendbuf, sendcount, sendtype}, {recvbuf, recvcount, recvtype}, root, comm).run();
 }
@@ -167,7 +167,7 @@ void scatterv_init(const void* sendbuf, CountArray sendcounts, CountArray displs
           .prepare();
 }
 
-void allgather(const void* sendbuf, Count sendcount, Datatype* sendtype, void* recvbuf, Count recvcount,
+[[gnu::flatten]] void allgather(const void* sendbuf, Count sendcount, Datatype* sendtype, void* recvbuf, Count recvcount,
                Datatype& recvtype, Comm& comm) {
   plan_allgather(Kind::allgather, {sendbuf, sendcount, sendtype}, {recvbuf, recvcount, &recvtype}, comm).run();
 }
@@ -204,7 +204,7 @@ void allgatherv_init(const void* sendbuf, Count sendcount, Datatype* sendtype, v
           .prepare();
 }
 
-void alltoall(const void* sendbuf, Count sendcount, Datatype* sendtype, void* recvbuf, Count recvcount,
+[[gnu::flatten]] void alltoall(const void* sendbuf, Count sendcount, Datatype* sendtype, void* recvbuf, Count recvcount,
               Datatype& recvtype, Comm& comm) {
   plan_alltoall(Kind::alltoall, {sendbuf, sendcount, sendtype}, {recvbuf, recvcount, &recvtype}, comm).run();
 }

@@ -4,16 +4,8 @@
 
 namespace tutti::api {
 
-coll::Blocks BufferArguments::blocks(const Comm& comm, int how_many, const Names& names) const {
-  refuse_in_place(base, names.buffer);
-  if (shape == Shape::uniform) {
-    non_negative(count, names.count);
-    const Datatype& checked = committed(type, names.type);
-    if (how_many > 0) check_buffer(base, count, checked, names.buffer);
-    return {buffer_on(comm, base, count, checked), count, checked};
-  }
-
-  if (how_many == 0) return {};
+coll::Blocks BufferArguments::list_blocks(const Comm& comm, int how_many, const Names& names) const {
+if (how_many == 0) return {};
   if (counts.is_null() || displacements.is_null() || (shape == Shape::typed && types.is_null())) {
     fail(ErrorClass::arg, "An array of counts, displacements or datatypes for {} is a null pointer.", names.buffer);
   }
@@ -40,13 +32,8 @@ coll::Blocks BufferArguments::blocks(const Comm& comm, int how_many, const Names
   return listed;
 }
 
-Role check_root(const Comm& comm, int root) {
-  if (comm.is_inter() && (root == kRoot || root == kProcNull)) return {.is_root = root == kRoot, .is_member = false};
-  if (root < 0 || root >= comm.peers->size()) [[unlikely]] {
-    fail(ErrorClass::root, "The root is {}, but the {} has ranks 0 to {}.", root,
-         comm.is_inter() ? "remote group" : "communicator", comm.peers->size() - 1);
-  }
-  return {.is_root = !comm.is_inter() && root == comm.rank, .is_member = true};
+void fail_root(const Comm& comm, int root) {
+ fail(ErrorClass::root, "The root is {}, but the {} has ranks 0 to {}.", root, comm.is_inter() ? "remote group" : "communicator", comm.peers->size() - 1);
 }
 
 void refuse_alias() {

@@ -4,6 +4,7 @@
 #include "api/aliasing.hpp"
 #include "api/arguments.hpp"
 #include "coll/routines.hpp"
+#include "api/routes.hpp"
 
 namespace tutti::api {
 
@@ -28,6 +29,9 @@ class Plan {
   Body body_;
 };
 
+[[noreturn, gnu::cold]] void fail_in_place(const char* argument);
+inline void refuse_in_place(const void* buffer, const char* argument) { if (buffer == kInPlace) [[unlikely]] fail_in_place(argument); }
+
 // One of the user's buffers, unchecked, since whether it matters depends on the rank and the other arguments.
 struct BufferArguments {
   struct Names {
@@ -47,7 +51,15 @@ struct BufferArguments {
       : shape{Shape::typed}, base{buffer}, counts{each}, displacements{at}, types{of} {}
 
   // Checks the arguments, as those of `how_many` blocks.
-  coll::Blocks blocks(const Comm& comm, int how_many, const Names& names) const;
+  coll::Blocks blocks(const Comm& comm, int how_many, const Names& names) const {
+    refuse_in_place(base, names.buffer);
+    if (shape != Shape::uniform) return list_blocks(comm, how_many, names);
+    non_negative(count, names.count);
+    const Datatype& checked = committed(type, names.type);
+    if (how_many > 0) check_buffer(base, count, checked, names.buffer);
+    return {buffer_on(comm, base, count, checked), count, checked};
+  }
+  coll::Blocks list_blocks(const Comm& comm, int how_many, const Names& names) const;
   // The same, for one buffer that stands for every block.
   coll::Blocks single(const Comm& comm, const Names& names) const {
     return coll::Blocks::repeated(blocks(comm, 1, names)[0]);
@@ -67,13 +79,14 @@ struct Role {
   bool is_root;
   bool is_member;  // has a block of its own, as all but the root's group on an intercommunicator do
 };
-Role check_root(const Comm& comm, int root);
-
-[[noreturn, gnu::cold]] void fail_in_place(const char* argument);
-inline void refuse_in_place(const void* buffer, const char* argument) {
-  if (buffer == kInPlace) [[unlikely]]
-    fail_in_place(argument);
+[[noreturn, gnu::cold]] void fail_root(const Comm& comm, int root);
+inline Role check_root(const Comm& comm, int root) {
+  if (comm.is_inter() && (root == kRoot || root == kProcNull)) return {.is_root = root == kRoot, .is_member = false};
+  if (!is_peer(root, comm)) [[unlikely]] fail_root(comm, root);
+  return {.is_root = !comm.is_inter() && root == comm.rank, .is_member = true};
 }
+
+
 
 // For a rank's own block on each side. Different datatypes may interleave from one address.
 inline bool check_alias(const Buffer& sent, const Buffer& received) {

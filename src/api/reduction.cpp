@@ -86,7 +86,7 @@ auto plan_reduce_scatter_block(Reduction block, Comm& comm) {
 
 }  // namespace
 
-void reduce(const void* sendbuf, void* recvbuf, Count count, Datatype& datatype, Op& op, int root, Comm& comm) {
+[[gnu::flatten]] void reduce(const void* sendbuf, void* recvbuf, Count count, Datatype& datatype, Op& op, int root, Comm& comm) {
   plan_reduce({sendbuf, recvbuf, count, &datatype, &op}, root, comm).run();
 }
 
@@ -116,7 +116,7 @@ void allreduce_init(const void* sendbuf, void* recvbuf, Count count, Datatype& d
   request = plan_allreduce({sendbuf, recvbuf, count, &datatype, &op}, comm).prepare();
 }
 
-void scan(const void* sendbuf, void* recvbuf, Count count, Datatype& datatype, Op& op, Comm& comm) {
+[[gnu::flatten]] void scan(const void* sendbuf, void* recvbuf, Count count, Datatype& datatype, Op& op, Comm& comm) {
   plan_scan(Kind::scan, {sendbuf, recvbuf, count, &datatype, &op}, comm).run();
 }
 

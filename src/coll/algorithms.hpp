@@ -49,6 +49,9 @@ Routine reduce_scatter(Team team, Vectors vectors, std::span<const Count> bounds
 // Adds up, from the left, the largest subtrees that lie before the rank.
 enum class Prefix { inclusive, exclusive };
 Routine scan(Team team, Vectors vectors, Prefix prefix);
+// Among so few, that order is one rank after another, and each passes on its result.
+inline constexpr int kLongestChain = 3;
+Routine scan_in_chain(Team team, Vectors vectors, Prefix prefix);
 
 // Where each of `count` parts begins, and the last one ends.
 template <class SizeOf>

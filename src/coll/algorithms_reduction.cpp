@@ -263,6 +263,23 @@ Routine reduce_scatter(Team team, Vectors vectors, std::span<const Count> bounds
   if (is_staged) copy(result, out);
 }
 
+Routine scan_in_chain(Team team, Vectors vectors, Prefix prefix) {
+  const Count size = vectors.size;
+  const bool is_last = team.rank == team.size - 1;
+  std::byte* const before = team.rank > 0 ? team.call.scratch(size) : nullptr;
+  const std::byte* sum = vectors.in;
+  if (team.rank > 0) {
+    team.receive(team.rank - 1, before, size);
+    co_await team.transfers();
+    std::byte* const both = prefix == Prefix::inclusive ? vectors.out : is_last ? nullptr : team.call.scratch(size);
+    if (both) vectors.combine(before, vectors.in, both, size);
+    sum = both;
+  }
+  if (!is_last) team.send(team.rank + 1, sum, size);
+  if (vectors.out) copy(Buffer::of(prefix == Prefix::inclusive ? sum : before, size), vectors.output());
+  co_await team.transfers();
+}
+
 Routine scan(Team team, Vectors vectors, Prefix prefix) {
   const Count size = vectors.size;
   std::byte* const before = vectors.in == vectors.out && team.rank > 0 ? team.call.scratch(size) : vectors.out;

@@ -2,13 +2,6 @@
 
 namespace tutti::coll {
 
-Blocks Blocks::repeated(const Buffer& buffer) {
-  Blocks blocks;
-  blocks.first_ = buffer;
-  blocks.layout_ = buffer.layout;
-  return blocks;
-}
-
 Blocks Blocks::packed(const void* base, std::span<const Count> sizes) {
   Blocks blocks;
   Count offset = 0;
@@ -20,16 +13,17 @@ Blocks Blocks::packed(const void* base, std::span<const Count> sizes) {
 }
 
 void Blocks::add(const Buffer& block) {
-  listed_.push_back(block);
-  if (block.layout && (listed_layouts_.empty() || listed_layouts_.back().get() != block.layout)) {
-    listed_layouts_.emplace_back(block.layout);
+  if (!listed_) listed_ = std::make_shared<Listed>();
+ listed_->blocks.push_back(block);
+  if (block.layout && (listed_->layouts.empty() || listed_->layouts.back().get() != block.layout)) {
+    listed_->layouts.emplace_back(block.layout);
   }
 }
 
 Count Blocks::total_size(int blocks) const {
   if (is_uniform()) return blocks * first_.size;
   Count total = 0;
-  for (const Buffer& block : listed_) total += block.size;
+  for (const Buffer& block : listed_->blocks) total += block.size;
   return total;
 }
 

@@ -3,6 +3,7 @@
 
 #include <span>
 #include <vector>
+#include <memory>
 
 #include "datatype/buffer.hpp"
 #include "datatype/op.hpp"
@@ -19,19 +20,20 @@ class Blocks {
       : first_{first}, stride_{count * type.extent()}, layout_{first_.layout} {}
   Blocks(const void* base, Count bytes_each) : first_{Buffer::of(base, bytes_each)}, stride_{bytes_each} {}
   // The same buffer for everyone.
-  static Blocks repeated(const Buffer& buffer);
+  static Blocks repeated(const Buffer& buffer) {
+ Blocks blocks; blocks.first_ = buffer; blocks.layout_ = buffer.layout; return blocks; }
   // Blocks of these sizes in bytes, one after another.
   static Blocks packed(const void* base, std::span<const Count> sizes);
 
   // Appends to blocks that began empty.
   void add(const Buffer& block);
 
-  bool is_uniform() const { return listed_.empty(); }
+  bool is_uniform() const { return !listed_; }
   // Whether they form one stream with no gaps.
   bool is_dense() const { return is_uniform() && first_.is_plain() && stride_ == first_.size; }
-  Count size_of(int index) const { return is_uniform() ? first_.size : listed_[index].size; }
+  Count size_of(int index) const { return is_uniform() ? first_.size : listed_->blocks[index].size; }
   Buffer operator[](int index) const {
-    if (!is_uniform()) return listed_[index];
+    if (!is_uniform()) return listed_->blocks[index];
     Buffer block = first_;
     block.data = displaced(first_.data, index * stride_);
     return block;
@@ -44,11 +46,12 @@ class Blocks {
   }
 
  private:
-  Buffer first_;
+  struct Listed { std::vector<Buffer> blocks; std::vector<Ref<const Datatype>> layouts; };
+
+ Buffer first_;
   Count stride_ = 0;
   Ref<const Datatype> layout_;
-  std::vector<Buffer> listed_;
-  std::vector<Ref<const Datatype>> listed_layouts_;
+  std::shared_ptr<Listed> listed_;
 };
 
 // `in` and `out` are the same for a reduction in place. The one that a rank does not use may be anything.

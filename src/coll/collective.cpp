@@ -135,7 +135,14 @@ void Collective::take_expected() {
 void Collective::copy(const Buffer& from, const Buffer& to) {
   if (from.size > to.size) [[unlikely]]
     note_truncation(comm.rank, to.size);
-  tutti::copy(from, to);
+  // The other ranks' halves of the transfers would otherwise wait for this.
+  constexpr Count kBetweenPolls = 64 << 10;
+  Count done = 0;
+  for (; !pending_.empty() && from.size - done > kBetweenPolls && from.data != to.data && from.is_plain() && to.is_plain() && !pending_.front().request->is_done(); done += kBetweenPolls) {
+    engine::progress();
+    tutti::copy(from.part(done, kBetweenPolls), to.part(done));
+  }
+  done == 0 ? tutti::copy(from, to) : tutti::copy(from.part(done), to.part(done));
 }
 
 void Collective::track(const Pending& transfer) {

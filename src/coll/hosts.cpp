@@ -298,7 +298,8 @@ Routine alltoallv(Collective& call, const Blocks& from, const Blocks& to) {
 
 Routine scan(Collective& call, const Vectors& vectors, messages::Prefix prefix) {
   const Team team{call};
-  const Neighbourhood* const near = vectors.size <= Handover::kLongestMessage ? neighbourhood_of(team) : nullptr;
+ if (team.size <= messages::kLongestChain) return messages::scan_in_chain(team, vectors, prefix);
+ const Neighbourhood* const near = vectors.size <= Handover::kLongestMessage ? neighbourhood_of(team) : nullptr;
   return near ? shared::scan(team, *near, vectors, prefix) : messages::scan(team, vectors, prefix);
 }
 

@@ -17,6 +17,7 @@ namespace tutti::engine {
 // Everything but `tasks` needs the lock: `const std::lock_guard hold{lane}`.
 class alignas(kCacheLine) Lane final : private transport::Sink {
  public:
+ using Sink::is_sated;
   explicit Lane(int lane_number) : number{lane_number} {}
 
   void lock() { lock_.lock(); }

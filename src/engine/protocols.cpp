@@ -83,7 +83,7 @@ std::string Protocols::describe() const {
 }
 
 std::size_t frame_size_for(const transport::Link::Traits& traits, Count message_size) {
-  constexpr std::size_t kFewFrames = 4;
+  constexpr std::size_t kFewFrames = 8;
   if (traits.least_cut == 0) return traits.max_frame;
   const auto size = static_cast<std::size_t>(message_size);
   const std::size_t least = std::clamp(std::bit_floor(size / kFewFrames), traits.least_cut, traits.max_frame);

@@ -1,8 +1,38 @@
 #include "onesided/segment.hpp"
+#include "base/immortal.hpp"
+#include "engine/failure.hpp"
 
 #include <algorithm>
+#include <cstring>
+#include <mutex>
+#include <vector>
 
 namespace tutti::onesided {
+
+namespace {
+
+// Taking and freeing shared memory would be most of the cost of a short-lived window.
+constexpr Count kSpareControlSize = 16 << 10;
+constexpr std::size_t kMostSpareControls = 4;
+constinit std::mutex spare_mutex;
+Immortal<std::vector<HostBlock>> spare_controls;
+
+HostBlock take_control(Count size) {
+  const std::lock_guard hold{spare_mutex};
+  if (size > kSpareControlSize || spare_controls->empty()) return HostBlock::allocate(std::max(size, kSpareControlSize));
+  HostBlock block = std::move(spare_controls->back());
+  spare_controls->pop_back();
+  return block;
+}
+
+}  // namespace
+
+Segment::~Segment() {
+  const std::lock_guard hold{spare_mutex};
+  if (!control_.data() || control_size_ > kSpareControlSize || spare_controls->size() == kMostSpareControls || engine::lost_peer_count != 0) return;
+  std::memset(control_.data(), 0, control_size_);
+  spare_controls->push_back(std::move(control_));
+}
 
 Ref<Segment> Segment::over(MutableBytes memory) {
   auto segment = make_ref<Segment>();
@@ -34,7 +64,8 @@ Ref<Segment> Segment::dynamic() {
 }
 
 void Segment::make_window(int ranks, Count unit) {
-  control_ = HostBlock::allocate(Control::size_for(ranks));
+  control_ = take_control(Control::size_for(ranks));
+ control_size_ = Control::size_for(ranks);
   card_.control_at = control_.offset();
   card_.unit = unit;
 }

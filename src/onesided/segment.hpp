@@ -44,7 +44,9 @@ class Segment : public Object<Segment> {
   // Offsets are addresses, and only what is attached may be reached.
   static Ref<Segment> dynamic();
 
-  // Of a place that it holds.
+  ~Segment();
+
+// Of a place that it holds.
   Buffer buffer_at(const Place& place) const {
     Buffer buffer = place.at(card_.address);
     buffer.kind = card_.kind;
@@ -76,6 +78,7 @@ class Segment : public Object<Segment> {
  private:
   SegmentCard card_;
   HostBlock control_;
+ Count control_size_ = 0;
   HostBlock block_;
   Attachments attached_;
   std::map<std::pair<transport::Transport*, Count>, std::unique_ptr<transport::Exposure>> exposures_;

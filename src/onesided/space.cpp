@@ -137,12 +137,38 @@ void Space::announce_store(int rank) const {
   if (watched_ == Watched::yes) ring(rank);
 }
 
+// A rank that is inside the library answers a message in less time than a system call takes. One that computes does not.
+bool Space::is_attentive(int rank, Count size) {
+  constexpr Count kLongestMessage = 256 << 10;
+  if (size > kLongestMessage || watched_ == Watched::yes || bootstrap::job().seating.is_crowded) return false;
+  if (targets_come_.load(std::memory_order_relaxed)) return true;
+Member& member = members_[rank];
+  if (member.is_prompt.load(std::memory_order_relaxed)) return true;
+  if (const int due = member.copies_due.load(std::memory_order_relaxed); due > 0) {
+    member.copies_due.store(due - 1, std::memory_order_relaxed);
+    return false;
+  }
+  const host::Host& host = engine::host();
+  return host.resident(host.place_of(comm_->group->peer(rank))).is_waiting.load(std::memory_order_relaxed);
+}
+
+// A late answer costs as much as hundreds of copies, so each doubles the number that must follow.
+void Space::note_answer(int rank, os::Nanoseconds taken) {
+  constexpr os::Nanoseconds kLate = 50 * os::kMicrosecond;
+  constexpr int kMostDoublings = 6;
+  Member& member = members_[rank];
+  member.is_prompt.store(taken < kLate, std::memory_order_relaxed);
+  if (taken < kLate || targets_come_) return;
+  const int late = member.late_answers;
+  member.copies_due = 512 << late;
+  member.late_answers = std::min(late + 1, kMostDoublings);
+}
+
 bool Space::copy_across(int rank, Direction direction, const Buffer& here, const Place& there) {
   constexpr Count kLongestWatchedPut = 1024;
   if (here.is_on_device() || card(rank).kind != MemoryKind::host) return false;
-  if (!members_[rank].doorbell) return false;
-  if (card(rank).is_dynamic) {
-    const std::optional<Attachment> region = find_attachment(rank, there.bounds());
+  if (!members_[rank].doorbell || is_attentive(rank, there.size)) return false;
+ if (card(rank).is_dynamic) { const std::optional<Attachment> region = find_attachment(rank, there.bounds());
     if (!region || region->is_on_device) return false;
   }
   if (watched_ == Watched::yes && direction == Direction::put && there.size <= kLongestWatchedPut) return false;

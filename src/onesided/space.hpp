@@ -8,6 +8,7 @@
 
 #include "engine/request.hpp"
 #include "onesided/segment.hpp"
+#include "os/clock.hpp"
 
 namespace tutti::engine {
 class Lane;
@@ -51,6 +52,9 @@ class Space {
   void update(int rank, Count offset, const WordUpdate& update, void* previous);
   // The same, waiting for the old value.
   std::uint64_t fetch(int rank, Count offset, const WordUpdate& update);
+
+  // Whether every target must come to the next flush anyway, as to a fence.
+  void expect_targets(bool they_come) { targets_come_.store(they_come, std::memory_order_relaxed); }
 
   // False promises that nothing is under way, apart from stores that this core has yet to make visible.
   bool is_busy(int rank) const { return members_[rank].busy.load(std::memory_order_acquire); }
@@ -100,7 +104,12 @@ class Space {
     std::byte* mapped = nullptr;
     host::Doorbell* doorbell = nullptr;  // null unless it is on this host
     std::atomic<bool> busy{false};
-    SegmentCard card;
+    // Whether its last answer came at once; and after a late one, how many single copies come before the next message.
+    std::atomic<bool> is_prompt{false};
+    std::atomic<std::uint8_t> late_answers{0};
+    std::atomic<int> copies_due{0};
+    int place_in_busy = 0;
+ SegmentCard card;
     Control* control = nullptr;
   };
   enum class Direction { put, get };
@@ -113,7 +122,9 @@ class Space {
   std::optional<Attachment> find_attachment(int rank, Interval addresses);
   std::optional<Buffer> reach(int rank, const Place& place);
   void announce_store(int rank) const;
-  bool copy_across(int rank, Direction direction, const Buffer& here, const Place& there);
+  bool is_attentive(int rank, Count size);
+ void note_answer(int rank, os::Nanoseconds taken);
+ bool copy_across(int rank, Direction direction, const Buffer& here, const Place& there);
   void update_in_parts(int rank, const Place& at, const Update& update, const Buffer& operand, const Buffer& previous);
   [[noreturn]] void fail_outside(int rank, Interval bounds) const;
 
@@ -141,6 +152,7 @@ class Space {
 
   std::unique_ptr<Member[]> members_;
   std::atomic<bool> any_busy_{false};
+ std::atomic<bool> targets_come_{false};
   std::atomic<bool> may_be_overtaken_{false};
   bool is_local_ = true;
   int calls_per_poll_;
@@ -155,7 +167,7 @@ class Space {
   std::map<std::pair<std::uint64_t, std::uint64_t>, HostBlock> views_;  // by their bounds in the host's memory
 
   // Under the lane's lock.
-  std::set<int> busy_;
+  std::vector<int> busy_;
   std::map<std::pair<int, Count>, std::optional<transport::RemoteAddress>> exposures_;  // by rank and piece
 };
 

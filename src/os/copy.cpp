@@ -63,7 +63,8 @@ void copy_as_string(std::byte* to, const std::byte* from, std::size_t size) {
 }
 
 // A string instruction writes whole lines without first fetching them, but on some processors has few under way at
-// once. Either way can be several times as fast as the other, by model, distance and alignment, so a few copies are timed.
+// once. Either way can be several times as fast as the other, by model, distance and alignment, so a few copies are
+// timed.
 class Contest {
  public:
   void copy(std::byte* to, const std::byte* from, std::size_t size, Shared shared) {
@@ -73,7 +74,8 @@ class Contest {
     const bool as_string = is_trial ? copies_ % 2 != 0 : cost_[1] < cost_[0];
     const Nanoseconds start = is_trial ? now() : 0;
     as_string ? copy_as_string(to, from, size) : copy_by_vectors(to, from, size, shared);
-    if (!is_trial) [[likely]] return;
+    if (!is_trial) [[likely]]
+      return;
     __sync_synchronize();  // the stores count too
     const float cost = static_cast<float>(now() - start) / static_cast<float>(size);
     // An interrupt or a first touch of a page must not decide.

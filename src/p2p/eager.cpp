@@ -48,9 +48,12 @@ void on_eager(Lane& lane, Arrival& arrival) {
     answer_done(from, token, ErrorClass::success);
   receive->match(from, key, arrival.size());
   from.return_credit(arrival.size());
-  if (!arrival.land(receive->buffer, *receive)) return;
-  receive->complete(ErrorClass::success);
-  if (!station_of(lane).posted.empty()) take_burst(station_of(lane).posted, from);
+  PostedReceives<Transfer>& posted = station_of(lane).posted;
+  if (arrival.land(receive->buffer, *receive)) {
+    receive->complete(ErrorClass::success);
+    if (!posted.empty()) take_burst(posted, from);
+  }
+  lane.is_sated = posted.empty();
 }
 
 const engine::HandlerRegistration kEagerHandler{engine::Kind::eager, on_eager};

@@ -16,7 +16,8 @@ void* Early::operator new(std::size_t size, engine::Lane& lane) {
 
 void Early::operator delete(Early* early, std::destroying_delete_t) {
   Station& station = station_of(early->lane);
-  early->~Early();
+  if (early->long_data_) station.spare_rooms.give_back(std::move(early->long_data_), early->offer.size);
+ early->~Early();
   if (station.spare_early_count == station.spare_early.size()) return ::operator delete(early);
   station.spare_early[station.spare_early_count++] = early;
 }
@@ -40,7 +41,7 @@ void report_early(const Early& early, Stage stage) {
 
 Buffer Early::hold_data() {
   if (offer.size > static_cast<Count>(short_data_.size())) {
-    long_data_.reset(new (std::nothrow) std::byte[offer.size]);
+    long_data_ = station_of(lane).spare_rooms.take(offer.size);
     if (!long_data_) engine::die("out of memory", "There is no room for a message that came before its receive.");
   }
   data_ = long_data_ ? long_data_.get() : short_data_.data();

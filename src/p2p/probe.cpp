@@ -54,8 +54,8 @@ std::optional<Status> peek(const Route& from, Message** claimed) {
   Early* early = waiting.find(Key::of(from.context(), from.rank, from.tag));
   if (!early) {
     hold.unlock();
-    fail_if_hopeless(from);
-    return std::nullopt;
+    if (engine::reasons_of(lane.number) != 0) fail_if_hopeless(from);
+ return std::nullopt;
   }
   if (claimed) {
     *claimed = new Message{from.comm, *early};

@@ -107,6 +107,7 @@ void on_recall(Lane& lane, Arrival& arrival) {
       waiting.remove(*early);
       return early->discard();
     }
+    if (waiting.size() == 1) return;
     early = early->nodes[0].next->item;
     if (early == first) return;
   }

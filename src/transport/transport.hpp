@@ -125,6 +125,10 @@ class Sink {
   // Numbers a process that has connected to us, even one from a job that we have not met.
   virtual PeerId peer_of(ProcessId id) = 0;
 
+  // Set by a frame that has met the last receive. The messages behind it would have to be copied aside, whereas by the
+  // next poll their receives have mostly been posted. So an endpoint may leave them until then.
+  bool is_sated = false;
+
  protected:
   ~Sink() = default;
 };

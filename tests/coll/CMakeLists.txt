@@ -34,3 +34,4 @@ endforeach()
 # The simulation stands in for the p2p layer.
 tutti_unit_test(coll_simulation SOURCES simulation.cpp simulation_test.cpp
                 LAYERS base os wire host device object datatype bootstrap transport engine coll)
+tutti_mpi_test(coll_unattended_threads SOURCES unattended_threads.c RANKS 3 TCP_RANKS 3)

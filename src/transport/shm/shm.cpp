@@ -77,7 +77,9 @@ class ShmEndpoint final : public Endpoint {
   }
 
   void deliver(QueueReader& reader, int most) {
+    sink_.is_sated = false;
     for (const Slot* slot = nullptr; most > 0 && (slot = reader.peek()); --most) {
+      if (sink_.is_sated && slot->header.kind != Header::kContinuation && most < kFramesPerTurn) break;
       const int sender = slot->sender;
       if ((slot->header.flags & kAnyControl) != 0) [[unlikely]] {
         reader.skip();
@@ -100,7 +102,7 @@ class ShmEndpoint final : public Endpoint {
       owed_controls_.emplace_back(place, kRingLeft);
     } else {
       QueueReader& ring = *rings_.reader_of(place);
-      deliver(ring, Queue::kSlots);
+      deliver(ring, Queue::kSlots + kFramesPerTurn);  // all, sated or not
       return_room(ring);  // which also tells the next sender where to start
       link_to(place).ring_from_peer = nullptr;
       rings_.close(place);

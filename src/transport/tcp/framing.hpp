@@ -6,7 +6,7 @@
 
 namespace tutti::transport::tcp {
 
-inline constexpr std::size_t kMaxFrame = 16 << 10;
+inline constexpr std::size_t kMaxFrame = 32 << 10;
 
 struct Preamble {
   enum class Type : std::uint8_t {

@@ -9,7 +9,7 @@ namespace tutti::transport::tcp {
 namespace {
 
 // Past these, another system call costs little beside the copying.
-constexpr std::size_t kMostHeld = 32 << 10;
+constexpr std::size_t kMostHeld = 56 << 10;
 constexpr std::size_t kMostHeldOfOneMessage = 120 << 10;
 
 }  // namespace
