@@ -6,7 +6,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "median.h"
+#include "distance.h"
 
 enum { LARGEST_MESSAGE = 64 << 20, LINE = 64 };
 
@@ -35,19 +35,24 @@ static double seconds_for(const Pattern* pattern, long times, size_t bytes) {
   return agree_on_greatest((double)(end.tv_sec - start.tv_sec) + 1e-9 * (double)(end.tv_nsec - start.tv_nsec));
 }
 
-/* The median of five samples. Each lasts 10 ms or more, which hides the cost of lining up. */
-static double microseconds_per_operation(const Pattern* pattern, size_t bytes) {
+/* Prints five samples, each with the cores' distance before and after. One lasts 4 ms or more, which hides the lining
+ * up. */
+static void take_samples(const Pattern* pattern, size_t bytes, int rank) {
   enum { SAMPLES = 5 };
   long times = 1;
   seconds_for(pattern, times, bytes); /* touches the memory and makes the connections */
   /* Twice in a row, since one run may only have been interrupted. */
   for (int long_runs = 0; long_runs < 2;) {
-    long_runs = seconds_for(pattern, times, bytes) < 0.01 ? 0 : long_runs + 1;
-    if (long_runs == 0) times *= 3;
+    long_runs = seconds_for(pattern, times, bytes) < 0.004 ? 0 : long_runs + 1;
+    if (long_runs == 0) times *= 2;
   }
-  double samples[SAMPLES];
-  for (int i = 0; i < SAMPLES; i++) samples[i] = seconds_for(pattern, times, bytes);
-  return 1e6 * median_of(samples, SAMPLES) / (double)times / pattern->operations;
+  double microseconds[SAMPLES], distances[SAMPLES + 1] = {nanoseconds_apart(rank)};
+  for (int i = 0; i < SAMPLES; i++) {
+    microseconds[i] = 1e6 * seconds_for(pattern, times, bytes) / (double)times / pattern->operations;
+    distances[i + 1] = nanoseconds_apart(rank);
+  }
+  for (int i = 0; i < SAMPLES && rank == 0; i++)
+    printf("sample %s %zu %g %g %g\n", pattern->name, bytes, microseconds[i], distances[i], distances[i + 1]);
 }
 
 /* 1, 2, 3, 4, 6, 8, 12 and so on, so that a cliff just past a power of two shows. */
@@ -56,8 +61,8 @@ static size_t next_size(size_t bytes) {
   return (bytes & (bytes - 1)) == 0 ? bytes / 2 * 3 : bytes / 3 * 4;
 }
 
-/* `choice` is NAME to sweep the pattern's sizes, or NAME:BYTES for one. Prints "NAME BYTES MICROSECONDS" lines. */
-static void measure(const Pattern* patterns, const char* choice, int prints) {
+/* `choice` is NAME to sweep the pattern's sizes, or NAME:BYTES for one. */
+static void measure(const Pattern* patterns, const char* choice, int rank) {
   const size_t length = strcspn(choice, ":");
   const Pattern* pattern = patterns;
   while (pattern->name && (strlen(pattern->name) != length || strncmp(pattern->name, choice, length) != 0)) pattern++;
@@ -66,8 +71,5 @@ static void measure(const Pattern* patterns, const char* choice, int prints) {
   size_t first = pattern->smallest, last = pattern->largest;
   if (choice[length] == ':') first = last = strtoul(choice + length + 1, NULL, 10);
   require(first >= pattern->smallest && last <= pattern->largest, "The size is out of the pattern's range.");
-  for (size_t bytes = first; bytes <= last; bytes = next_size(bytes)) {
-    const double microseconds = microseconds_per_operation(pattern, bytes);
-    if (prints) printf("%s %zu %.4f\n", pattern->name, bytes, microseconds);
-  }
+  for (size_t bytes = first; bytes <= last; bytes = next_size(bytes)) take_samples(pattern, bytes, rank);
 }

@@ -67,7 +67,7 @@ int main(int argc, char** argv) {
       {"shmem-barrier", barrier, 1, 0, 0},
       {NULL, NULL, 0, 0, 0},
   };
-  for (int i = 1; i < argc; i++) measure(patterns, argv[i], shmem_my_pe() == 0);
+  for (int i = 1; i < argc; i++) measure(patterns, argv[i], shmem_my_pe());
 
   free(source);
   shmem_finalize();

@@ -135,14 +135,19 @@ void Collective::take_expected() {
 void Collective::copy(const Buffer& from, const Buffer& to) {
   if (from.size > to.size) [[unlikely]]
     note_truncation(comm.rank, to.size);
-  // The other ranks' halves of the transfers would otherwise wait for this.
-  constexpr Count kBetweenPolls = 64 << 10;
+  if (from.size > kBetweenPolls && !pending_.empty() && from.data != to.data && from.is_plain() && to.is_plain()) return copy_while_polling(from, to);
+  tutti::copy(from, to);
+}
+
+// The other ranks' halves of the transfers would otherwise wait for this copy.
+[[gnu::noinline]] void Collective::copy_while_polling(const Buffer& from, const Buffer& to) {
+  const engine::Attentive attentive;
   Count done = 0;
-  for (; !pending_.empty() && from.size - done > kBetweenPolls && from.data != to.data && from.is_plain() && to.is_plain() && !pending_.front().request->is_done(); done += kBetweenPolls) {
+  for (; done < from.size && !pending_.front().request->is_done(); done += kBetweenPolls) {
     engine::progress();
     tutti::copy(from.part(done, kBetweenPolls), to.part(done));
   }
-  done == 0 ? tutti::copy(from, to) : tutti::copy(from.part(done), to.part(done));
+  tutti::copy(from.part(done), to.part(done));
 }
 
 void Collective::track(const Pending& transfer) {

@@ -152,7 +152,10 @@ class Collective {
     Count size;
   };
 
-  void post_receive(Comm& via, int rank, const Buffer& data);
+  static constexpr Count kBetweenPolls = 64 << 10;
+
+ void copy_while_polling(const Buffer& from, const Buffer& to);
+ void post_receive(Comm& via, int rank, const Buffer& data);
   std::size_t take_from_rings(std::size_t first);
   void take_expected();
   void post_expected(std::size_t first);

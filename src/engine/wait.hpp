@@ -36,15 +36,19 @@ inline void flush_held_frames() {
 
 inline constexpr os::Nanoseconds kStallPeriod = 250 * os::kMillisecond;
 
+// Tells the host's other ranks that this one would answer at once.
+struct Attentive {
+  Attentive() { own_waiting_hint->store(true, std::memory_order_relaxed); }
+  Attentive(const Attentive&) = delete;
+  ~Attentive() { own_waiting_hint->store(false, std::memory_order_relaxed); }
+};
+
 // The one way to wait: poll, then yield, then sleep.
 class Waiter {
  public:
-  explicit Waiter(const Awaited& awaited) : awaited_{awaited} {
-    own_waiting_hint->store(true, std::memory_order_relaxed);
-  }
+  explicit Waiter(const Awaited& awaited) : awaited_{awaited} {}
   Waiter(const Waiter&) = delete;
   ~Waiter() {
-    own_waiting_hint->store(false, std::memory_order_relaxed);
     if (has_armed_) [[unlikely]]
       end_long_wait();
   }
@@ -60,7 +64,8 @@ class Waiter {
   void fail_if_hopeless() const;
   void end_long_wait() const;
 
-  const Awaited& awaited_;
+  [[no_unique_address]] Attentive attentive_;
+ const Awaited& awaited_;
   std::uint32_t empty_polls_ = 0;
   std::uint32_t ticket_ = 0;  // from arming the doorbell
   os::Nanoseconds grace_ends_ = 0;
