@@ -199,7 +199,8 @@ static void write_and_read_file(long times, size_t bytes, size_t piece) {
   MPI_Datatype own;
   MPI_Type_vector(pieces, (int)piece, (int)piece * ranks, MPI_BYTE, &own);
   MPI_Type_commit(&own);
-  require(file != MPI_FILE_NULL || MPI_File_open(WORLD, "bench.dat", MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, &file) == MPI_SUCCESS,
+  require(file != MPI_FILE_NULL ||
+              MPI_File_open(WORLD, "bench.dat", MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, &file) == MPI_SUCCESS,
           "Cannot write in this folder.");
   MPI_File_set_view(file, (MPI_Offset)(rank * piece), MPI_BYTE, own, "native", MPI_INFO_NULL);
   while (times-- > 0) {
@@ -209,7 +210,7 @@ static void write_and_read_file(long times, size_t bytes, size_t piece) {
     MPI_File_read_at_all(file, 0, target, size, MPI_BYTE, MPI_STATUS_IGNORE);
     verify(target, size);
   }
-  
+
   MPI_Type_free(&own);
 }
 
@@ -221,6 +222,7 @@ int main(int argc, char** argv) {
   MPI_Init_thread(&argc, &argv, getenv("BENCH_THREADS") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &provided);
   if (getenv("BENCH_UNCHANGED")) touched = LARGEST_MESSAGE;
   windows[ALLOCATED] = windows[CREATED] = MPI_WIN_NULL;
+  file = MPI_FILE_NULL;
   MPI_Comm_rank(WORLD, &rank);
   MPI_Comm_size(WORLD, &ranks);
   require(ranks >= 2, "Run this on two ranks or more.");
@@ -257,7 +259,7 @@ int main(int argc, char** argv) {
     if (windows[i] != MPI_WIN_NULL) MPI_Win_free(&windows[i]);
   }
   if (file != MPI_FILE_NULL) MPI_File_close(&file);
- free(source);
+  free(source);
   free(target);
   MPI_Finalize();
   return 0;

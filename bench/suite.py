@@ -60,14 +60,18 @@ def peers_in(folder: Path) -> list[Library]:
     """Installs from conda-forge those that are not there yet."""
     for name, package in {"ompi5": "openmpi=5.0.11", "mpich5": "mpich=5.0.2", "impi": "impi_rt=2021.17.0"}.items():
         if not (folder / name).exists():
-            subprocess.run(["micromamba", "create", "-qy", "-p", folder / name, "-c", "conda-forge", package], check=True)
+            subprocess.run(
+                ["micromamba", "create", "-qy", "-p", folder / name, "-c", "conda-forge", package], check=True
+            )
     ompi, mpich, intel = folder / "ompi5", folder / "mpich5", folder / "impi"
     mpirun = f"{ompi}/bin/mpiexec --allow-run-as-root --oversubscribe"
     ompi_cc = f"env OMPI_CC=gcc {ompi}/bin/mpicc"
     any_ucx = "--mca pml ucx --mca opal_common_ucx_tls any --mca opal_common_ucx_devices any"
     ucx_tcp = "UCX_TLS=tcp,self UCX_NET_DEVICES=lo"
     return [
-        Library("ompi-ob1", ompi_cc, f"{mpirun} --mca pml ob1", "", "OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo"),
+        Library(
+            "ompi-ob1", ompi_cc, f"{mpirun} --mca pml ob1", "", "OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo"
+        ),
         Library("ompi-ucx", ompi_cc, f"{mpirun} {any_ucx}", f"env OSHMEM_CC=gcc {ompi}/bin/oshcc", ucx_tcp),
         Library(
             "mpich",
