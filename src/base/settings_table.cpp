@@ -38,7 +38,8 @@ constexpr Setting kSettings[] = {
     {.name = "TUTTI_PORTS",
      .kind = text,
      .preset = "",
-     .help = "The range of TCP ports to listen on, such as 50000-50099. Each rank of a host takes one. Empty leaves "
+     .help = "The range of TCP ports to listen on, such as 50000-50099. Each rank of a host takes one, and under Slurm "
+             "and PBS so does mpiexec. Empty leaves "
              "the choice to the kernel."},
     {.name = "TUTTI_CONNECT_TIMEOUT",
      .kind = number,
@@ -66,8 +67,9 @@ constexpr Setting kSettings[] = {
     {.name = "TUTTI_LAUNCH_AGENT",
      .kind = text,
      .preset = "auto",
-     .help = "What starts mpiexec's daemons on other hosts: srun, or a command that is called like ssh, with any "
-             "options. auto means srun inside a Slurm allocation and ssh elsewhere."},
+     .help =
+         "What starts mpiexec's daemons on other hosts: srun, pbs_tmrsh, pbsdsh, blaunch, qrsh, or a command that is "
+         "called like ssh, with any options. auto means the batch system's own inside a job, and ssh elsewhere."},
     {.name = "TUTTI_LAUNCH_FANOUT",
      .kind = number,
      .preset = "32",

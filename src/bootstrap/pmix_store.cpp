@@ -86,7 +86,7 @@ class PmixStore final : public Store {
     return value->data.uint32;
   }
 
-  const os::Library pmix_{"libpmix.so.2"};
+  const os::Library pmix_{"libpmix.so.2", RTLD_LOCAL, TUTTI_PMIX_FOLDER};
   decltype(&PMIx_Get) get_ = TUTTI_FIND(pmix_, PMIx_Get);
   pmix_proc_t self_{};
 };

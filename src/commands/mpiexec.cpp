@@ -18,6 +18,9 @@ void fill_standard_streams() {
 int mpiexec(std::string_view name, std::vector<std::string> arguments) {
   fill_standard_streams();
   if (arguments.size() == 1 && arguments.front() == "--daemon") return launcher::run_daemon();
+  if (arguments.size() == 1 && arguments.front() == "--daemon-of-step") return launcher::run_daemon_of_step();
+  if (arguments.size() == 3 && arguments.front() == "--daemon-invited")
+    return launcher::run_invited_daemon(std::string{arguments[1]}, std::string{arguments[2]});
   if (arguments.size() == 1 && arguments.front() == "--serve-parent") return launcher::run_for_parent();
 
   launcher::Options options = launcher::parse_options(std::move(arguments));

@@ -112,15 +112,40 @@ int run_for_parent() {
   return node.run();
 }
 
-int run_daemon() {
-  os::Descriptor input = take_stream(STDIN_FILENO);
-  os::Descriptor output = take_stream(STDOUT_FILENO);
+namespace {
+
+int serve_as_daemon(os::Descriptor input, os::Descriptor output) {
   const std::string line = greeting() + '\n';
   os::write_all(output.get(), std::as_bytes(std::span{line}));
   auto configuration = read_configuration(input.get());
   if (!configuration) return EXIT_FAILURE;
   adopt_variables(configuration->environment, "");
   return Node{std::move(*configuration), Connection{std::move(input), std::move(output)}}.run();
+}
+
+int serve_by_callback(std::string_view invitation, std::string_view host) {
+  os::Descriptor line = call_back(invitation, host);
+  os::Descriptor same{fcntl(line.get(), F_DUPFD_CLOEXEC, 3)};
+  return serve_as_daemon(std::move(line), std::move(same));
+}
+
+}  // namespace
+
+int run_daemon() {
+  os::Descriptor input = take_stream(STDIN_FILENO);
+  return serve_as_daemon(std::move(input), take_stream(STDOUT_FILENO));
+}
+
+int run_daemon_of_step() {
+  unsetenv("SLURM_EXTERNAL_LAUNCHER");
+  std::array<char, 512> invitation{};
+  const bool has_one = std::fgets(invitation.data(), invitation.size(), stdin) != nullptr;
+  take_stream(STDIN_FILENO);
+  return serve_by_callback(has_one ? invitation.data() : "", os::variable("SLURMD_NODENAME"));
+}
+
+int run_invited_daemon(const std::string& invitation_file, const std::string& host) {
+  return serve_by_callback(os::read_file(invitation_file).value_or(""), host);
 }
 
 }  // namespace tutti::launcher

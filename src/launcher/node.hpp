@@ -10,5 +10,8 @@ int run_job(Options options);
 int run_for_parent();
 // A daemon on another host, whose parent is on standard input and output.
 int run_daemon();
+// The same for those that call back.
+int run_daemon_of_step();
+int run_invited_daemon(const std::string& invitation_file, const std::string& host);
 
 }  // namespace tutti::launcher

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "base/error.hpp"
+#include "os/signal_name.hpp"
 
 namespace tutti::launcher {
 
@@ -34,8 +35,8 @@ std::optional<int> Signals::next() {
 }
 
 std::string describe_signal(int number) {
-  const char* name = sigabbrev_np(number);
-  if (!name) return fmt::format("signal {}", number);
+  const std::string_view name = os::signal_name(number);
+  if (name.empty()) return fmt::format("signal {}", number);
   return fmt::format("signal {} (SIG{}, {})", number, name, strsignal(number));
 }
 

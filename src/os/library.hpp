@@ -11,7 +11,10 @@ namespace tutti::os {
 // A shared library that is loaded on demand, and stays. Failure throws, with the loader's reason.
 class Library {
  public:
-  explicit Library(const char* soname, int scope = RTLD_LOCAL) : handle_{dlopen(soname, RTLD_LAZY | scope)} {
+  // `folder` is where the build found it, and comes after the loader's own path.
+  explicit Library(const char* soname, int scope = RTLD_LOCAL, const char* folder = nullptr)
+      : handle_{dlopen(soname, RTLD_LAZY | scope)} {
+    if (!handle_ && folder) handle_ = dlopen(fmt::format("{}/{}", folder, soname).c_str(), RTLD_LAZY | scope);
     if (!handle_) fail(ErrorClass::other, "Cannot load {}: {}.", soname, dlerror());
     // It may open descriptors at any time, and would be given the number of a standard stream that is closed. So each
     // of those gets a stand-in, which fails to read and write just the same, and which freopen or dup2 replaces.

@@ -27,7 +27,7 @@ using datatype::Bounce;
 using engine::Arrival;
 using engine::Header;
 
-// No link sends more before its receive is there.
+// Or as much as the link sends before the receive is there, if that is more.
 constexpr Count kLongestWhole = 128 << 10;
 // One is staged while another travels and a third goes to the receiver's device.
 constexpr Count kPiecesAtOnce = 3;
@@ -196,7 +196,9 @@ bool stage_whole(Transfer& send) {
 }
 
 void stage_if_short(Transfer& receive) {
-  if (receive.message_size <= kLongestWhole) put_on_host(receive, receive.status.bytes);
+  const transport::Link* const link = receive.channel->link();
+  if (receive.message_size <= std::max(kLongestWhole, link ? link->traits.eager_limit : 0))
+    put_on_host(receive, receive.status.bytes);
 }
 
 void offer_from_device(Transfer& send, engine::Protocol protocol) {

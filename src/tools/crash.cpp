@@ -16,6 +16,7 @@
 #include "base/call.hpp"
 #include "base/report.hpp"
 #include "base/text.hpp"
+#include "os/signal_name.hpp"
 #include "os/source_lines.hpp"
 
 namespace tutti::tools {
@@ -67,7 +68,7 @@ std::string name_of_call(const void* instruction) {
 }
 
 std::string describe_crash(const siginfo_t& info, const Stack& stack) {
-  std::string text = fmt::format("crashed with SIG{} ({})", sigabbrev_np(info.si_signo), sigdescr_np(info.si_signo));
+  std::string text = fmt::format("crashed with SIG{} ({})", os::signal_name(info.si_signo), strsignal(info.si_signo));
   if (info.si_code > 0 && (info.si_signo == SIGSEGV || info.si_signo == SIGBUS)) {
     text += fmt::format(" at address {}", info.si_addr);
   }

@@ -13,7 +13,7 @@ function(tutti_launcher_test name)
              ${TUTTI_PYTHON} -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR} -p test_${name}.py)
 endfunction()
 
-foreach(name start streams endings spawn tree pmi commands options)
+foreach(name start streams endings spawn tree batch_systems pmi commands options)
   tutti_launcher_test(${name})
 endforeach()
 tutti_launcher_test(links ${PROJECT_SOURCE_DIR}/tests/support/with-hosts --decoy)

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstdio>
+#include <memory>
 #include <set>
 #include <unordered_map>
 
@@ -231,7 +233,43 @@ std::vector<Host> read_hostfile(const std::string& path) {
   return parse_hostfile(*text, path);
 }
 
+namespace {
+
+std::string own_full_name() {
+  const addrinfo hints{.ai_flags = AI_CANONNAME};
+  addrinfo* found = nullptr;
+  if (getaddrinfo(os::host_name().c_str(), nullptr, &hints, &found) != 0) return {};
+  const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> kept{found, freeaddrinfo};
+  return found->ai_canonname;
+}
+
+// Each line has a host, its slots, a queue and perhaps a binding.
+std::vector<Host> read_grid_engine_hosts(const std::string& path) {
+  const auto text = os::read_file(path, kLargestHostfile);
+  if (!text) fail_with_errno("read PE_HOSTFILE, " + path, ErrorClass::arg);
+  std::string as_hostfile;
+  for (const std::string_view line : split(*text, "\r\n")) {
+    const std::vector<std::string_view> words = split(line, kBlanks);
+    if (!words.empty()) as_hostfile += fmt::format("{} slots={}\n", words[0], words.size() > 1 ? words[1] : "1");
+  }
+  return parse_hostfile(as_hostfile, path);
+}
+
+// Its lists have Slurm's form, and name a host once for each broker.
+std::vector<Host> ask_flux_for_hosts() {
+  const std::unique_ptr<FILE, int (*)(FILE*)> answer{popen("flux getattr hostlist", "re"), pclose};
+  std::string list;
+  for (int letter = 0; answer && (letter = std::fgetc(answer.get())) != EOF;) list += static_cast<char>(letter);
+  if (trim(list).empty())
+    fail(ErrorClass::arg, "FLUX_URI is set, but 'flux getattr hostlist' names no host. Give --hostfile.");
+  return parse_slurm_hosts(list, std::string_view{});
+}
+
+}  // namespace
+
 std::vector<Host> allocated_hosts() {
+  // Flux may run inside another system's allocation, and has then a part of it.
+  if (!os::variable("FLUX_URI").empty()) return ask_flux_for_hosts();
   if (const std::string_view nodes = os::variable("SLURM_JOB_NODELIST"); !nodes.empty()) {
     const std::string_view tasks = os::variable("SLURM_TASKS_PER_NODE");
     return parse_slurm_hosts(nodes, tasks.empty() ? os::variable("SLURM_JOB_CPUS_PER_NODE") : tasks);
@@ -239,7 +277,8 @@ std::vector<Host> allocated_hosts() {
   for (const char* name : {"PBS_NODEFILE", "LSB_DJOB_HOSTFILE"}) {
     if (const std::string_view file = os::variable(name); !file.empty()) return read_hostfile(std::string{file});
   }
-  return {};
+  const std::string_view file = os::variable("PE_HOSTFILE");
+  return file.empty() ? std::vector<Host>{} : read_grid_engine_hosts(std::string{file});
 }
 
 bool is_this_host(std::string_view name) {
@@ -247,6 +286,7 @@ bool is_this_host(std::string_view name) {
   const std::string lower = lower_case(name);
   if (lower == "localhost" || lower == "127.0.0.1" || lower == "::1") return true;
   if (lower == own || lower == own.substr(0, own.find('.')) || name == os::variable("SLURMD_NODENAME")) return true;
+  if (lower.starts_with(own + '.')) return lower == lower_case(own_full_name());
   if (lower.find(':') == kNowhere && lower.find_first_not_of("0123456789.") != kNowhere) return false;
   static const auto addresses = interface_addresses();
   return addresses.contains(lower);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/ports.hpp"
 #include "base/text.hpp"
 
 namespace tutti::launcher {
@@ -100,7 +101,6 @@ std::string_view value_of(const os::Environment& given, std::string_view name) {
 
 // Open MPI gives the range as its start and its length.
 std::string open_mpi_ports(const os::Environment& given) {
-  constexpr std::int64_t kLastPort = 65535;
   const std::int64_t first = parse_integer(peer_value(given, "OMPI_MCA_btl_tcp_port_min_v4")).value_or(0);
   const std::int64_t count = parse_integer(peer_value(given, "OMPI_MCA_btl_tcp_port_range_v4")).value_or(kLastPort);
   if (first < 1 || first > kLastPort || count < 1) return "";

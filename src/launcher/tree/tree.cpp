@@ -7,7 +7,9 @@
 #include <csignal>
 #include <cstdio>
 
+#include "base/error_of.hpp"
 #include "base/settings.hpp"
+#include "base/text.hpp"
 #include "launcher/tree/agent.hpp"
 #include "os/local_socket.hpp"
 #include "os/process.hpp"
@@ -19,15 +21,23 @@ constexpr int kWarningSeconds = 20;
 constexpr std::size_t kLongestLoginLine = 4096;
 constexpr os::Nanoseconds kFarewell = 3 * os::kSecond;
 
-os::Descriptor start_agent(const std::string& agent, const std::string& host) {
+std::string not_started(const std::string& agent) {
+  return fmt::format(
+      "did not start Tutti's daemon.\nCheck that {} works there without a password, and that Tutti is installed under "
+      "the same path.",
+      agent);
+}
+
+os::Descriptor start_agent(std::vector<std::string> command,
+                           os::Environment environment = os::Environment::inherited()) {
   auto [ours, theirs] = os::socket_pair();
-  std::vector<std::string> command = agent_command(agent, host);
+
   const auto executable = os::find_executable(command.front(), os::variable("PATH"));
   if (!executable) fail(ErrorClass::spawn, "{} is not installed. Set TUTTI_LAUNCH_AGENT.", command.front());
   // In a group of its own, so that Ctrl-C reaches remote ranks through us instead of cutting them off.
   os::start_process({.executable = *executable,
                      .arguments = std::move(command),
-                     .environment = os::Environment::inherited(),
+                     .environment = std::move(environment),
                      .streams = {theirs.get(), theirs.get(), STDERR_FILENO},
                      .group = 0,
                      .signal_on_our_death = SIGTERM});
@@ -78,15 +88,68 @@ std::optional<wire::Frame> Tree::next_arrival() {
 void Tree::start_child(const StartDaemon& order) {
   Child& child = children_[order.node];
   try {
-    child.channel = Connection{start_agent(configuration_.agent, order.host)};
+    const std::string& agent = configuration_.agent;
+    if (agent != "srun" && passes_input(agent)) {
+      child.channel = Connection{start_agent(agent_command(agent, order.host, {}))};
+    } else {
+      if (!callbacks_) callbacks_.emplace();
+      child.awaited_host = order.host;
+      if (agent != "srun")
+        child.agent = std::make_shared<os::Descriptor>(
+            start_agent(agent_command(agent, order.host, callbacks_->invitation_file())));
+    }
   } catch (const Error& error) {
     return lose(order.node, child, "cannot be reached: " + error.detail);
   }
   Configure configuration = configuration_;
   configuration.node = order.node;
-  // srun carries the environment itself, and sets each node's own variables.
-  if (node() == 0 && configuration.agent != "srun") configuration.environment = portable_environment();
+  if (node() == 0) configuration.environment = portable_environment(configuration.agent);
   send_down(child, wire::Frame::of(configuration));
+}
+
+// For the daemons that have been asked for since the last turn.
+void Tree::start_step() {
+  const auto is_due = [](const Child& child) { return !child.awaited_host.empty() && !child.agent; };
+  std::vector<std::string> hosts;
+  for (const auto& [number, child] : children_) {
+    if (is_due(child)) hosts.push_back(child.awaited_host);
+  }
+  if (hosts.empty()) return;
+  auto step = std::make_shared<os::Descriptor>();
+  const std::optional<Error> error = error_of([&] {
+    *step = start_agent(step_command(hosts), step_environment());
+    const std::string invitation = callbacks_->invitation();
+    os::write_all(step->get(), std::as_bytes(std::span{invitation}));
+  });
+  for (auto& [number, child] : children_) {
+    if (!is_due(child)) continue;
+    child.agent = step;
+    if (error) lose(number, child, "cannot be reached: " + error->detail);
+  }
+}
+
+void Tree::watch_callbacks(EventLoop& loop) {
+  start_step();
+  const os::Descriptor* watched = nullptr;
+  for (const auto& [number, child] : children_) {
+    if (child.awaited_host.empty() || std::exchange(watched, child.agent.get()) == child.agent.get()) continue;
+    loop.when_readable(child.agent->get(), [this, agent = child.agent] {
+      const std::optional<std::string_view> said = read_some(agent->get());
+      if (said) std::fwrite(said->data(), 1, said->size(), stderr);
+      if (!said || !said->empty()) return;
+      for (auto& [number, child] : children_) {
+        if (child.agent == agent && !child.awaited_host.empty()) lose(number, child, not_started(configuration_.agent));
+      }
+    });
+  }
+  if (!watched) return callbacks_.reset();
+  callbacks_->watch(loop, [this](std::string_view host, os::Descriptor line) {
+    const auto is_it = [&](const auto& entry) { return lower_case(entry.second.awaited_host) == lower_case(host); };
+    const auto found = std::ranges::find_if(children_, is_it);
+    if (found == children_.end()) return;
+    found->second.awaited_host.clear();
+    found->second.channel = Connection{std::move(line)};
+  });
 }
 
 // Byte by byte, so that nothing after the greeting is taken from the channel.
@@ -101,10 +164,7 @@ void Tree::read_greeting(int node, Child& child) {
   const std::string line = std::exchange(child.line, {});
   const std::size_t start = line.find(kGreetingWord);
   if (got <= 0) {
-    lose(node, child,
-         fmt::format("did not start Tutti's daemon.\nCheck that {} works there without a password, and that Tutti is "
-                     "installed under the same path.",
-                     configuration_.agent));
+    lose(node, child, not_started(configuration_.agent));
   } else if (start == std::string::npos) {
     std::fprintf(stderr, "%s\n", line.c_str());
   } else if (line.substr(start) != greeting()) {
@@ -158,9 +218,10 @@ void Tree::watch(EventLoop& loop) {
     parent_silent_seconds_ = 0;
     if (frame.kind != Kind::heartbeat) route(std::move(frame));
   });
+  if (callbacks_) watch_callbacks(loop);
   for (auto& entry : children_) {
     Child& child = entry.second;
-    if (child.lost) continue;
+    if (child.lost || !child.awaited_host.empty()) continue;
     if (!child.channel.is_open()) {
       lose(entry.first, child, "is lost: its daemon died, or the connection to it broke");
     } else if (child.greeted) {
@@ -175,6 +236,7 @@ void Tree::watch(EventLoop& loop) {
 }
 
 void Tree::close() {
+  callbacks_.reset();
   std::erase_if(children_, [this](const auto& entry) {
     return !entry.second.greeted || entry.second.silent_seconds > warning_seconds();
   });

@@ -2,8 +2,10 @@
 
 #include <deque>
 #include <map>
+#include <memory>
 #include <optional>
 
+#include "launcher/tree/callback.hpp"
 #include "launcher/tree/connection.hpp"
 #include "launcher/tree/orders.hpp"
 
@@ -44,6 +46,8 @@ class Tree {
  private:
   struct Child {
     Connection channel;
+    std::string awaited_host;               // until it has called back
+    std::shared_ptr<os::Descriptor> agent;  // its output, which ends with it
     bool greeted = false;
     std::string line;  // before the greeting
     std::vector<wire::Frame> held;
@@ -54,6 +58,8 @@ class Tree {
   void route(wire::Frame frame);
   static void send_down(Child& child, const wire::Frame& frame);
   void start_child(const StartDaemon& order);
+  void start_step();
+  void watch_callbacks(EventLoop& loop);
   void read_greeting(int node, Child& child);
   void hear(int node, Child& child, wire::Frame frame);
   void lose(int node, Child& child, std::string how);
@@ -63,6 +69,7 @@ class Tree {
   Configure configuration_;
   Connection parent_;
   std::map<int, Child> children_;
+  std::optional<Callbacks> callbacks_;
   std::deque<wire::Frame> arrivals_;
   int timeout_seconds_;
   int parent_silent_seconds_ = 0;

@@ -42,11 +42,26 @@ class PresetVariables {
     // Its PSM libraries would otherwise take over the program's signals.
     preset("IPATH_NO_BACKTRACE", "1");
     preset("HFI_NO_BACKTRACE", "1");
-    // Its own registration cache patches libc.
-    preset("FI_MR_CACHE_MONITOR", "disabled");
-    preset("FI_MR_CACHE_MAX_COUNT", "0");
-    // Completion queues are sized by this, and the default is more than some devices allow.
-    preset("FI_UNIVERSE_SIZE", std::to_string(std::max(job_size, 16)));
+    // Its own registration cache patches libc by default. opx cannot open without one, and cxi would pin for each
+    // receive.
+    const char* const chosen = std::getenv("FI_PROVIDER");
+    const bool needs_cache =
+        chosen ? std::strstr(chosen, "cxi") || std::strstr(chosen, "opx")
+               : access("/sys/class/cxi", F_OK) == 0 || access("/sys/class/infiniband/hfi1_0", F_OK) == 0;
+    preset("FI_MR_CACHE_MONITOR", !needs_cache                       ? "disabled"
+                                  : access("/dev/kdreg2", F_OK) == 0 ? "kdreg2"
+                                                                     : "userfaultfd");
+    if (!needs_cache) preset("FI_MR_CACHE_MAX_COUNT", "0");
+    // Otherwise efa leaves files in /dev/shm for ranks that we reach ourselves, and has no descriptor to sleep on.
+    preset("FI_EFA_ENABLE_SHM_TRANSFER", "0");
+    // rxm sizes its completion queue for this many peers that are all busy at once. Its default is more than some
+    // devices allow, and our own slots bound what can be under way. The same goes for receives, once they are shared.
+    constexpr int kMostWithOwnReceives = 128;
+    preset("FI_UNIVERSE_SIZE", std::to_string(std::clamp(job_size, 16, kMostWithOwnReceives)));
+    if (job_size > kMostWithOwnReceives) {
+      setenv("FI_OFI_RXM_USE_SRX", "1", 0);  // for good, since each new endpoint reads it
+      preset("FI_OFI_RXM_MSG_RX_SIZE", "1024");
+    }
     // rxm would otherwise fill 85 MB of buffers for each lane, most of them larger than any frame.
     preset("FI_OFI_RXM_BUFFER_SIZE", "8192");
     preset("FI_OFI_RXM_MSG_RX_SIZE", "128");
@@ -64,7 +79,7 @@ class PresetVariables {
 
 os::Library load_libfabric() {
   arrange_fork_safety();
-  return os::Library{"libfabric.so.1"};
+  return os::Library{"libfabric.so.1", RTLD_LOCAL, TUTTI_LIBFABRIC_FOLDER};
 }
 
 // The few functions that are not reached through an object's table.
@@ -177,14 +192,24 @@ std::vector<Info> find_providers(const bootstrap::Job& job, bool software_too) {
     return std::tuple{is_software(*info), core_of(*info) == "shm", is_confined(*info)};
   };
   std::stable_sort(found.begin(), found.end(), [&](const Info& a, const Info& b) { return demerits(a) < demerits(b); });
-  // Of the best provider's cards on the same fabric, the nearest comes first.
-  const auto nearest = std::ranges::find_if(found, [&, cpus = os::allowed_cpus()](const Info& info) {
+  // The host's ranks take turns over the best provider's cards on the same fabric: over the nearest, if any is near.
+  const auto is_equal = [&](const Info& info) {
     const fi_fabric_attr& best = *found.front()->fabric_attr;
     return !is_software(*info) && std::string_view{best.prov_name} == info->fabric_attr->prov_name &&
-           std::string_view{best.name} == info->fabric_attr->name &&
-           job.seating.map.is_near(info->domain_attr->name, cpus);
-  });
-  if (nearest != found.end()) std::rotate(found.begin(), nearest, nearest + 1);
+           std::string_view{best.name} == info->fabric_attr->name;
+  };
+  std::vector<std::string> equal, near;
+  for (const auto cpus = os::allowed_cpus(); const Info& info : found) {
+    const std::string card = info->domain_attr->name;
+    if (!is_equal(info) || std::ranges::find(equal, card) != equal.end()) continue;
+    equal.push_back(card);
+    if (job.seating.map.is_near(card, cpus)) near.push_back(card);
+  }
+  if (const std::vector<std::string>& cards = near.empty() ? equal : near; !cards.empty()) {
+    const auto place = std::ranges::find(job.local_ranks, job.rank) - job.local_ranks.begin();
+    const std::string& card = cards[place % cards.size()];
+    std::ranges::stable_partition(found, [&](const Info& info) { return info->domain_attr->name == card; });
+  }
   return found;
 }
 

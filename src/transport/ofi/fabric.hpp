@@ -43,6 +43,8 @@ class Fabric {
 
   bool has_rma() const { return (info_->caps & FI_RMA) != 0; }
   bool reaches_devices() const { return (info_->caps & FI_HMEM) != 0; }
+  // Only one userfaultfd can watch a mapping, so ours must then keep away.
+  bool caches_registrations() const { return provider() == "cxi" || provider() == "opx"; }
   // A descriptor to sleep on makes this one wake nested epoll sets for every packet, asleep or not.
   bool has_cheap_waits() const { return provider() != "tcp;ofi_rxm"; }
   bool needs(int registration_mode) const { return (info_->domain_attr->mr_mode & registration_mode) != 0; }

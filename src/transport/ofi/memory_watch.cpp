@@ -51,7 +51,12 @@ MemoryWatch* MemoryWatch::get() {
 
 bool MemoryWatch::start() {
   // Asking only for faults in user mode needs no privilege.
-  os::Descriptor events{static_cast<int>(syscall(SYS_userfaultfd, O_CLOEXEC | O_NONBLOCK | UFFD_USER_MODE_ONLY))};
+  constexpr int kUserModeOnly = 1;  // which kernels before 5.11 neither know nor need
+  const auto open_with = [](int flags) {
+    return os::Descriptor{static_cast<int>(syscall(SYS_userfaultfd, O_CLOEXEC | O_NONBLOCK | flags))};
+  };
+  os::Descriptor events = open_with(kUserModeOnly);
+  if (!events && errno == EINVAL) events = open_with(0);
   uffdio_api api{.api = UFFD_API,
                  .features = UFFD_FEATURE_EVENT_UNMAP | UFFD_FEATURE_EVENT_REMOVE | UFFD_FEATURE_EVENT_REMAP};
   wake_ = os::Descriptor{eventfd(0, EFD_CLOEXEC)};

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/report.hpp"
 #include "base/text.hpp"
 #include "os/files.hpp"
 #include "transport/dialect.hpp"
@@ -69,9 +70,15 @@ std::string find_device() {
 
 std::unique_ptr<Transport> start(const bootstrap::Job& job, Providers providers, const Patience& patience) {
   std::string first_failure;
+  std::string best;
   for (Info& info : find_providers(job, providers == Providers::any)) {
+    const std::string provider = info->fabric_attr->prov_name;
+    if (best.empty()) best = provider;
     try {
-      return std::make_unique<OfiTransport>(job, std::move(info), patience);
+      auto transport = std::make_unique<OfiTransport>(job, std::move(info), patience);
+      if (provider != best && job.rank == job.local_ranks.front())
+        report(fmt::format("uses {}, which may be slower than {}", transport->details(), best), first_failure);
+      return transport;
     } catch (const Error& error) {
       if (first_failure.empty()) first_failure = error.detail;
     }

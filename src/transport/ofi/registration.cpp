@@ -61,8 +61,9 @@ RemoteAddress Registration::remote_address(const std::byte* place) const {
 RegistrationCache::RegistrationCache(const Fabric& fabric)
     : fabric_{fabric},
       // Only a provider that wants pages behind the addresses pins them. For the others, registering is cheap.
-      byte_limit_{fabric.needs(FI_MR_ALLOCATED) ? static_cast<std::size_t>(setting("TUTTI_REGISTRATION_CACHE").number())
-                                                : 0} {}
+      byte_limit_{fabric.needs(FI_MR_ALLOCATED) && !fabric.caches_registrations()
+                      ? static_cast<std::size_t>(setting("TUTTI_REGISTRATION_CACHE").number())
+                      : 0} {}
 
 std::shared_ptr<const Registration> RegistrationCache::acquire(const Buffer& memory) {
   if (memory.is_on_device()) return fabric_.reaches_devices() ? acquire_on_device(memory) : nullptr;

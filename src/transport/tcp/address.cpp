@@ -17,7 +17,6 @@ namespace {
 
 constexpr std::size_t kMappedPrefixBytes = Ip::kMappedPrefixBits / 8;
 constexpr Ip kMappedPrefix{{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xff}};
-constexpr int kLastPort = 65535;
 constexpr std::size_t kLongestListing = 380;
 
 int count_bits(const Ip& mask) {
@@ -134,18 +133,6 @@ std::uint32_t network_id(const std::vector<Interface>& all) {
     for (const std::uint8_t byte : interface.ip.bytes) hash = (hash ^ byte) * 16777619;
   }
   return hash;
-}
-
-PortRange parse_ports(std::string_view text) {
-  if (trim(text).empty()) return {};
-  const std::size_t dash = text.find_first_of("-:");
-  const auto first = parse_integer(text.substr(0, dash));
-  const auto last = dash == text.npos ? first : parse_integer(text.substr(dash + 1));
-  if (!first || !last || *first < 1 || *last < *first || *last > kLastPort) {
-    fail(ErrorClass::arg, "TUTTI_PORTS is '{}'. Give a range of ports from 1 to {}, such as 50000-50099.", text,
-         kLastPort);
-  }
-  return {static_cast<int>(*first), static_cast<int>(*last)};
 }
 
 std::string Listing::text() const {

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/ports.hpp"
+
 struct sockaddr;
 
 namespace tutti::transport::tcp {
@@ -47,13 +49,6 @@ std::vector<Interface> choose_interfaces(const std::vector<Interface>& all, std:
 
 // The same for two processes exactly when they have the same addresses, and so reach each other over loopback.
 std::uint32_t network_id(const std::vector<Interface>& all);
-
-struct PortRange {
-  int first = 0;  // zero leaves the choice to the kernel
-  int last = 0;
-};
-// Reads a value of TUTTI_PORTS.
-PortRange parse_ports(std::string_view text);
 
 // Where a process listens.
 struct Listing {

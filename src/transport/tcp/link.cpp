@@ -9,7 +9,7 @@
 namespace tutti::transport::tcp {
 namespace {
 
-constexpr Link::Traits kTraits{.max_frame = kMaxFrame, .eager_limit = 128 << 10, .streams = true};
+constexpr Link::Traits kTraits{.max_frame = kMaxFrame, .eager_limit = 256 << 10, .streams = true};
 
 // A first look is short, so that most of a long message can go straight to its buffer.
 constexpr std::size_t kFirstLook = 4 << 10;
