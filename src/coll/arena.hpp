@@ -10,10 +10,6 @@
 
 namespace tutti::coll {
 
-// For what a call needs only while it runs. A few blocks of each size are kept, since malloc is slow at these sizes.
-void* take_block(std::size_t size);
-void give_block(void* block, std::size_t size);
-
 // Memory that is given back in bulk. Small collectives fit in the object itself.
 class Arena {
   struct alignas(std::max_align_t) Block {

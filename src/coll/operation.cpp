@@ -3,6 +3,7 @@
 
 #include "coll/routines.hpp"
 #include "engine/lane.hpp"
+#include "engine/spare_memory.hpp"
 #include "engine/wait.hpp"
 
 namespace tutti::coll {
@@ -10,15 +11,16 @@ namespace {
 
 class Operation final : public Request, private engine::Task {
  public:
-  Operation(Comm& communicator, Signature signature, Body body, bool unattended) : body_{std::move(body)}, call_{communicator, signature} {
+  Operation(Comm& communicator, Signature signature, Body body, bool unattended)
+      : body_{std::move(body)}, call_{communicator, signature} {
     comm = &communicator;
     persistent = signature.form == Form::persistent;
     active = !persistent;
- runs_unattended = unattended;
+    runs_unattended = unattended;
   }
 
-  static void* operator new(std::size_t size) { return take_block(size); }
-  static void operator delete(void* block) { give_block(block, sizeof(Operation)); }
+  static void* operator new(std::size_t size) { return engine::take_block(size); }
+  static void operator delete(void* block) { engine::give_block(block, sizeof(Operation)); }
 
   // The first steps are taken at once, so that other ranks need not wait for this one's next call.
   void start() override {
@@ -59,7 +61,7 @@ class Operation final : public Request, private engine::Task {
 }  // namespace
 
 Request& start(Comm& comm, Signature signature, Body body, bool runs_unattended) {
- auto& operation = *new Operation{comm, signature, std::move(body), runs_unattended};
+  auto& operation = *new Operation{comm, signature, std::move(body), runs_unattended};
   if (operation.active) operation.start();
   return operation;
 }

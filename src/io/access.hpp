@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "engine/spare_memory.hpp"
 #include "io/view.hpp"
 
 namespace tutti::io {
@@ -32,7 +33,7 @@ class Scratch {
  public:
   std::byte* reserve(Count size) {
     if (size > size_) {
-      bytes_.reset(new std::byte[size]);
+      bytes_ = engine::spare_bytes(size);
       size_ = size;
     }
     return data();
@@ -40,7 +41,7 @@ class Scratch {
   std::byte* data() const { return bytes_.get(); }
 
  private:
-  std::unique_ptr<std::byte[]> bytes_;
+  engine::SpareBytes bytes_;
   Count size_ = 0;
 };
 

@@ -16,8 +16,7 @@ void* Early::operator new(std::size_t size, engine::Lane& lane) {
 
 void Early::operator delete(Early* early, std::destroying_delete_t) {
   Station& station = station_of(early->lane);
-  if (early->long_data_) station.spare_rooms.give_back(std::move(early->long_data_), early->offer.size);
- early->~Early();
+  early->~Early();
   if (station.spare_early_count == station.spare_early.size()) return ::operator delete(early);
   station.spare_early[station.spare_early_count++] = early;
 }
@@ -41,8 +40,11 @@ void report_early(const Early& early, Stage stage) {
 
 Buffer Early::hold_data() {
   if (offer.size > static_cast<Count>(short_data_.size())) {
-    long_data_ = station_of(lane).spare_rooms.take(offer.size);
-    if (!long_data_) engine::die("out of memory", "There is no room for a message that came before its receive.");
+    try {
+      long_data_ = engine::spare_bytes(offer.size);
+    } catch (const std::bad_alloc&) {
+      engine::die("out of memory", "There is no room for a message that came before its receive.");
+    }
   }
   data_ = long_data_ ? long_data_.get() : short_data_.data();
   arriving_ = true;

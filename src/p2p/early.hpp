@@ -4,6 +4,7 @@
 #include <memory>
 #include <new>
 
+#include "engine/spare_memory.hpp"
 #include "p2p/matcher.hpp"
 #include "p2p/transfer.hpp"
 
@@ -57,7 +58,7 @@ struct Early final : engine::Completion {
   ErrorClass outcome_ = ErrorClass::success;
   Transfer* receive_ = nullptr;
   std::array<std::byte, 32> short_data_;
-  std::unique_ptr<std::byte[]> long_data_;
+  engine::SpareBytes long_data_;
 };
 
 void report_early(const Early& early, Stage stage);

@@ -5,7 +5,6 @@
 
 #include "base/immortal.hpp"
 #include "p2p/early.hpp"
-#include "p2p/spare_rooms.hpp"
 
 namespace tutti::p2p {
 
@@ -40,8 +39,7 @@ struct alignas(kCacheLine) Station {
   std::vector<Transfer*> transfers;  // all that were ever made
 
   std::uint32_t claims_in_use = 0;
-  SpareRooms spare_rooms;
- std::size_t spare_early_count = 0;
+  std::size_t spare_early_count = 0;
   std::array<void*, 512> spare_early{};
 };
 
