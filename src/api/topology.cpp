@@ -108,12 +108,13 @@ void dims_create(int nnodes, std::span<int> dims) {
   }
 }
 
-void cart_create(Comm& comm_old, std::span<const int> dims, std::span<const int> periods, bool, Comm*& comm_cart) {
-  comm_cart = comm::create_cartesian(comm_old, checked_grid(comm_old, dims, periods)).leak();
+void cart_create(Comm& comm_old, std::span<const int> dims, std::span<const int> periods, bool reorder,
+                 Comm*& comm_cart) {
+  comm_cart = comm::create_cartesian(comm_old, checked_grid(comm_old, dims, periods), reorder).leak();
 }
 
 void cart_map(Comm& comm, std::span<const int> dims, std::span<const int> periods, int& newrank) {
-  newrank = comm.rank < checked_grid(comm, dims, periods).size() ? comm.rank : kUndefined;
+  newrank = comm::rank_in_grid(comm, checked_grid(comm, dims, periods));
 }
 
 void cart_sub(Comm& comm, const int* remain_dims, Comm*& newcomm) {

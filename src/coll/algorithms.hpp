@@ -30,6 +30,11 @@ Routine scatter_down(Team team, std::byte* stream, std::span<const Count> bounds
 // `informed` is a rank that has it all already.
 Routine disseminate(Team team, std::byte* stream, std::span<const Count> bounds, int informed = -1);
 
+// Bounds the requests that are open at once.
+inline constexpr int kPartnersAtOnce = 32;
+// With many ranks, blocks this short are better forwarded in a few large messages.
+inline constexpr Count kTinyBlock = 256;
+
 // With the communicator's peers, so also between two groups.
 Routine exchange_pairwise(Collective& call, const Blocks& from, const Blocks& to);
 Routine exchange_in_place(Team team, const Blocks& blocks);

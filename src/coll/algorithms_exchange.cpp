@@ -6,10 +6,6 @@
 namespace tutti::coll::messages {
 namespace {
 
-// Bounds the requests that are open at once.
-constexpr int kPartnersAtOnce = 32;
-// With many ranks, blocks this short are better forwarded in a few large messages.
-constexpr Count kTinyBlock = 256;
 constexpr int kManyRanks = 16;
 
 // Bruck's algorithm: slot d holds what still has to travel d ranks, and moves by each bit of d in turn.

@@ -140,6 +140,53 @@ Routine scatter_in_levels(Collective& call, const Blocks& all, Buffer mine, int 
   co_await scatter_within(levels.part, cargo.blocks, mine, levels.leader);
 }
 
+// Leaders collect all that their hosts send, swap it in one message for each pair, and hand it out.
+Routine alltoall_in_levels(Collective& call, const Blocks& from, const Blocks& to) {
+  const Partition& hosts = *call.state.placement.hosts;
+  const Levels levels = Team{call}.split(hosts, 0);
+  const int ranks = call.comm.size();
+  const Count each = from.size_of(0);
+  const int rows = levels.leads() ? levels.part.size : 0;
+
+  // A row has one rank's blocks, host by host.
+  const Buffer row = call.scratch_buffer(ranks * each);
+  for (int place = 0; place < ranks; ++place) copy(from[hosts.ranks()[place]], row.part(place * each, each));
+  const Blocks table{call.scratch(rows * row.size), row.size};
+  co_await gather_within(levels.part, row, table, levels.leader);
+
+  if (levels.leads()) {
+    const Buffer outgoing = call.scratch_buffer(rows * row.size);
+    const Buffer incoming = call.scratch_buffer(rows * row.size);
+    const auto load_for = [&](const Buffer& all, int host) {
+      return all.part(hosts.start(host) * each * rows, std::ssize(hosts.members(host)) * each * rows);
+    };
+    // A load is in the order of its receivers, and then of its senders.
+    const auto block_in = [&](const Buffer& all, int place, int own) {
+      return all.part((Count{place} * rows + own) * each, each);
+    };
+    for (int own = 0; own < rows; ++own) {
+      for (int place = 0; place < ranks; ++place)
+        copy(table[own].part(place * each, each), block_in(outgoing, place, own));
+    }
+    copy(load_for(outgoing, levels.leaders.rank), load_for(incoming, levels.leaders.rank));
+    for (int step = 1; step < hosts.size(); ++step) {
+      levels.leaders.receive(levels.leaders.after(-step), load_for(incoming, levels.leaders.after(-step)));
+      levels.leaders.send(levels.leaders.after(step), load_for(outgoing, levels.leaders.after(step)));
+      if (step % messages::kPartnersAtOnce == 0) co_await call.transfers();
+    }
+    co_await call.transfers();
+    for (int host = 0; host < hosts.size(); ++host) {
+      const Count senders = std::ssize(hosts.members(host));
+      const Buffer load = load_for(incoming, host);
+      for (int own = 0; own < rows; ++own)
+        copy(load.part(own * senders * each, senders * each), table[own].part(hosts.start(host) * each));
+    }
+  }
+
+  co_await scatter_within(levels.part, table, row, levels.leader);
+  for (int place = 0; place < ranks; ++place) call.copy(row.part(place * each, each), to[hosts.ranks()[place]]);
+}
+
 // The blocks of these ranks, if they lie one after another in this order, as most do; otherwise spare memory.
 template <class RankAt>
 std::byte* stream_for(Collective& call, const Blocks& all, std::span<const Count> bounds, RankAt rank_at) {
@@ -282,7 +329,12 @@ Routine scatter(Collective& call, const Blocks& all, Buffer mine, int root) {
 }
 
 Routine alltoall(Collective& call, const Blocks& from, const Blocks& to) {
+  constexpr Count kMostAtLeader = 8 << 20;  // of a host of average size
   const Team team{call};
+  if (const auto& hosts = call.state.placement.hosts;
+      hosts && from.size_of(0) > 0 && from.size_of(0) <= messages::kTinyBlock &&
+      from.total_size(team.size) * (team.size / hosts->size()) <= kMostAtLeader)
+    return alltoall_in_levels(call, from, to);
   const Neighbourhood* const near = many_neighbours(team);
   if (!near || from.total_size(team.size) > host::Notices::kSize) return messages::alltoall(team, from, to);
   return from[0].size == 0 ? Routine{} : shared::exchange(team, *near, shared::Sends::a_block_for_each, from, to);
@@ -298,8 +350,8 @@ Routine alltoallv(Collective& call, const Blocks& from, const Blocks& to) {
 
 Routine scan(Collective& call, const Vectors& vectors, messages::Prefix prefix) {
   const Team team{call};
- if (team.size <= messages::kLongestChain) return messages::scan_in_chain(team, vectors, prefix);
- const Neighbourhood* const near = vectors.size <= Handover::kLongestMessage ? neighbourhood_of(team) : nullptr;
+  if (team.size <= messages::kLongestChain) return messages::scan_in_chain(team, vectors, prefix);
+  const Neighbourhood* const near = vectors.size <= Handover::kLongestMessage ? neighbourhood_of(team) : nullptr;
   return near ? shared::scan(team, *near, vectors, prefix) : messages::scan(team, vectors, prefix);
 }
 

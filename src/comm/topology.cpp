@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "coll/coll.hpp"
+#include "coll/state.hpp"
 #include "comm/create.hpp"
 #include "object/comm_details.hpp"
 #include "object/group_algebra.hpp"
@@ -89,8 +90,9 @@ std::span<const int> Graph::neighbors_of(int node) const {
   return std::span{edges}.subspan(first, index[node] - first);
 }
 
-Ref<Comm> create_cartesian(Comm& parent, Cartesian grid) {
+Ref<Comm> create_cartesian(Comm& parent, Cartesian grid, bool reorders) {
   Ref<Comm> comm = leading_ranks(parent, grid.size());
+  if (comm && reorders && coll::State::of(parent).placement.hosts) comm = split(*comm, 0, rank_in_grid(parent, grid));
   if (comm) attach_grid(*comm, std::move(grid));
   return comm;
 }

@@ -1,4 +1,4 @@
-// Process topologies. Ranks are never reordered.
+// Process topologies. Only a grid's ranks may be reordered.
 #pragma once
 
 #include <span>
@@ -47,8 +47,11 @@ struct Edge {
   int weight;
 };
 
+// The rank that `reorder` gives this one, or kUndefined.
+int rank_in_grid(Comm& parent, const Cartesian& grid);
+
 // These are collective. Ranks beyond the topology's size get null.
-Ref<Comm> create_cartesian(Comm& parent, Cartesian grid);
+Ref<Comm> create_cartesian(Comm& parent, Cartesian grid, bool reorders);
 Ref<Comm> create_subgrid(Comm& parent, const Cartesian& grid, std::span<const int> kept);
 Ref<Comm> create_graph(Comm& parent, Graph graph);
 Ref<Comm> create_distributed_graph(Comm& parent, Neighbors neighbors, DistributedGraph weights);
