@@ -95,7 +95,7 @@ void bcast_init(void* buffer, Count count, Datatype& datatype, int root, Comm& c
 }
 
 [[gnu::flatten]] void gather(const void* sendbuf, Count sendcount, Datatype* sendtype, void* recvbuf, Count recvcount,
-            Datatype* recvtype, int root, Comm& comm) {
+                             Datatype* recvtype, int root, Comm& comm) {
   plan_gather(Kind::gather, {sendbuf, sendcount, sendtype}, {recvbuf, recvcount, recvtype}, root, comm).run();
 }
 
@@ -131,7 +131,7 @@ void gatherv_init(const void* sendbuf, Count sendcount, Datatype* sendtype, void
 }
 
 [[gnu::flatten]] void scatter(const void* sendbuf, Count sendcount, Datatype* sendtype, void* recvbuf, Count recvcount,
-             Datatype* recvtype, int root, Comm& comm) {
+                              Datatype* recvtype, int root, Comm& comm) {
   plan_scatter(Kind::scatter, {sendbuf, sendcount, sendtype}, {recvbuf, recvcount, recvtype}, root, comm).run();
 }
 
@@ -167,8 +167,8 @@ void scatterv_init(const void* sendbuf, CountArray sendcounts, CountArray displs
           .prepare();
 }
 
-[[gnu::flatten]] void allgather(const void* sendbuf, Count sendcount, Datatype* sendtype, void* recvbuf, Count recvcount,
-               Datatype& recvtype, Comm& comm) {
+[[gnu::flatten]] void allgather(const void* sendbuf, Count sendcount, Datatype* sendtype, void* recvbuf,
+                                Count recvcount, Datatype& recvtype, Comm& comm) {
   plan_allgather(Kind::allgather, {sendbuf, sendcount, sendtype}, {recvbuf, recvcount, &recvtype}, comm).run();
 }
 
@@ -205,7 +205,7 @@ void allgatherv_init(const void* sendbuf, Count sendcount, Datatype* sendtype, v
 }
 
 [[gnu::flatten]] void alltoall(const void* sendbuf, Count sendcount, Datatype* sendtype, void* recvbuf, Count recvcount,
-              Datatype& recvtype, Comm& comm) {
+                               Datatype& recvtype, Comm& comm) {
   plan_alltoall(Kind::alltoall, {sendbuf, sendcount, sendtype}, {recvbuf, recvcount, &recvtype}, comm).run();
 }
 

@@ -5,7 +5,7 @@
 namespace tutti::api {
 
 coll::Blocks BufferArguments::list_blocks(const Comm& comm, int how_many, const Names& names) const {
-if (how_many == 0) return {};
+  if (how_many == 0) return {};
   if (counts.is_null() || displacements.is_null() || (shape == Shape::typed && types.is_null())) {
     fail(ErrorClass::arg, "An array of counts, displacements or datatypes for {} is a null pointer.", names.buffer);
   }
@@ -33,7 +33,8 @@ if (how_many == 0) return {};
 }
 
 void fail_root(const Comm& comm, int root) {
- fail(ErrorClass::root, "The root is {}, but the {} has ranks 0 to {}.", root, comm.is_inter() ? "remote group" : "communicator", comm.peers->size() - 1);
+  fail(ErrorClass::root, "The root is {}, but the {} has ranks 0 to {}.", root,
+       comm.is_inter() ? "remote group" : "communicator", comm.peers->size() - 1);
 }
 
 void refuse_alias() {

@@ -3,8 +3,8 @@
 
 #include "api/aliasing.hpp"
 #include "api/arguments.hpp"
-#include "coll/routines.hpp"
 #include "api/routes.hpp"
+#include "coll/routines.hpp"
 
 namespace tutti::api {
 
@@ -12,25 +12,32 @@ namespace tutti::api {
 template <class Body>
 class Plan {
  public:
-  Plan(Comm& comm, coll::Kind kind, int root, Body body, bool calls_program = false) : comm_{comm}, kind_{kind}, root_{root}, calls_program_{calls_program}, body_{std::move(body)} {}
-  Plan(Comm& comm, coll::Kind kind, Body body, bool calls_program = false) : Plan{comm, kind, kUndefined, std::move(body), calls_program} {}
+  Plan(Comm& comm, coll::Kind kind, int root, Body body, bool calls_program = false)
+      : comm_{comm}, kind_{kind}, root_{root}, calls_program_{calls_program}, body_{std::move(body)} {}
+  Plan(Comm& comm, coll::Kind kind, Body body, bool calls_program = false)
+      : Plan{comm, kind, kUndefined, std::move(body), calls_program} {}
 
   void run() && { coll::run(comm_, {kind_, coll::Form::blocking, root_}, body_); }
   Request* start() && { return request(coll::Form::nonblocking); }
   Request* prepare() && { return request(coll::Form::persistent); }
 
  private:
-  Request* request(coll::Form form) { return &coll::start(comm_, {kind_, form, root_}, std::move(body_), !calls_program_); }
+  Request* request(coll::Form form) {
+    return &coll::start(comm_, {kind_, form, root_}, std::move(body_), !calls_program_);
+  }
 
   Comm& comm_;
   coll::Kind kind_;
   int root_;
- bool calls_program_;
+  bool calls_program_;
   Body body_;
 };
 
 [[noreturn, gnu::cold]] void fail_in_place(const char* argument);
-inline void refuse_in_place(const void* buffer, const char* argument) { if (buffer == kInPlace) [[unlikely]] fail_in_place(argument); }
+inline void refuse_in_place(const void* buffer, const char* argument) {
+  if (buffer == kInPlace) [[unlikely]]
+    fail_in_place(argument);
+}
 
 // One of the user's buffers, unchecked, since whether it matters depends on the rank and the other arguments.
 struct BufferArguments {
@@ -82,11 +89,10 @@ struct Role {
 [[noreturn, gnu::cold]] void fail_root(const Comm& comm, int root);
 inline Role check_root(const Comm& comm, int root) {
   if (comm.is_inter() && (root == kRoot || root == kProcNull)) return {.is_root = root == kRoot, .is_member = false};
-  if (!is_peer(root, comm)) [[unlikely]] fail_root(comm, root);
+  if (!is_peer(root, comm)) [[unlikely]]
+    fail_root(comm, root);
   return {.is_root = !comm.is_inter() && root == comm.rank, .is_member = true};
 }
-
-
 
 // For a rank's own block on each side. Different datatypes may interleave from one address.
 inline bool check_alias(const Buffer& sent, const Buffer& received) {

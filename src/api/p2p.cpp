@@ -13,7 +13,7 @@ using p2p::Mode;
 
 bool look_for_message(const p2p::Route& from, Message** claimed, Status* status) {
   auto found = p2p::peek(from, claimed);
- if (!found && engine::progress_politely()) found = p2p::peek(from, claimed);
+  if (!found && engine::progress_politely()) found = p2p::peek(from, claimed);
   if (found && status) *status = *found;
   return found.has_value();
 }

@@ -40,16 +40,18 @@ auto plan_reduce(Reduction reduction, int root, Comm& comm) {
   if (root != kProcNull)
     check(comm, reduction, role.is_member ? reduction.count : 0, role.is_root ? reduction.count : 0);
   const bool is_users = !reduction.kernel;
-  return Plan{comm, Kind::reduce, root, [reduction = std::move(reduction), root](Collective& call) {
-                return coll::reduce(call, reduction, root);
-              }, is_users};
+  return Plan{
+      comm, Kind::reduce, root,
+      [reduction = std::move(reduction), root](Collective& call) { return coll::reduce(call, reduction, root); },
+      is_users};
 }
 
 auto plan_allreduce(Reduction reduction, Comm& comm) {
   check(comm, reduction, reduction.count, reduction.count);
   const bool is_users = !reduction.kernel;
   return Plan{comm, Kind::allreduce,
-              [reduction = std::move(reduction)](Collective& call) { return coll::allreduce(call, reduction); }, is_users};
+              [reduction = std::move(reduction)](Collective& call) { return coll::allreduce(call, reduction); },
+              is_users};
 }
 
 auto plan_scan(Kind kind, Reduction reduction, Comm& comm) {
@@ -58,18 +60,22 @@ auto plan_scan(Kind kind, Reduction reduction, Comm& comm) {
   if (reduction.in == reduction.out && reduction.in && reduction.count > 0) refuse_alias();
   check(comm, reduction, reduction.count, kind == Kind::exscan && comm.rank == 0 ? 0 : reduction.count);
   const bool is_users = !reduction.kernel;
-  return Plan{comm, kind, [kind, reduction = std::move(reduction)](Collective& call) {
+  return Plan{comm, kind,
+              [kind, reduction = std::move(reduction)](Collective& call) {
                 return (kind == Kind::scan ? coll::scan : coll::exscan)(call, reduction);
-              }, is_users};
+              },
+              is_users};
 }
 
 auto plan_reduce_scatter(Kind kind, Reduction reduction, std::vector<Count> counts, Comm& comm) {
   reduction.count = std::accumulate(counts.begin(), counts.end(), Count{0});
   check(comm, reduction, reduction.count, counts[comm.rank]);
   const bool is_users = !reduction.kernel;
-  return Plan{comm, kind, [reduction = std::move(reduction), counts = std::move(counts)](Collective& call) {
+  return Plan{comm, kind,
+              [reduction = std::move(reduction), counts = std::move(counts)](Collective& call) {
                 return coll::reduce_scatter(call, reduction, counts);
-              }, is_users};
+              },
+              is_users};
 }
 
 auto plan_reduce_scatter(Reduction reduction, CountArray recvcounts, Comm& comm) {
@@ -86,7 +92,8 @@ auto plan_reduce_scatter_block(Reduction block, Comm& comm) {
 
 }  // namespace
 
-[[gnu::flatten]] void reduce(const void* sendbuf, void* recvbuf, Count count, Datatype& datatype, Op& op, int root, Comm& comm) {
+[[gnu::flatten]] void reduce(const void* sendbuf, void* recvbuf, Count count, Datatype& datatype, Op& op, int root,
+                             Comm& comm) {
   plan_reduce({sendbuf, recvbuf, count, &datatype, &op}, root, comm).run();
 }
 

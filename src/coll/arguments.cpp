@@ -14,7 +14,7 @@ Blocks Blocks::packed(const void* base, std::span<const Count> sizes) {
 
 void Blocks::add(const Buffer& block) {
   if (!listed_) listed_ = std::make_shared<Listed>();
- listed_->blocks.push_back(block);
+  listed_->blocks.push_back(block);
   if (block.layout && (listed_->layouts.empty() || listed_->layouts.back().get() != block.layout)) {
     listed_->layouts.emplace_back(block.layout);
   }

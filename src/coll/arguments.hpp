@@ -1,9 +1,9 @@
 // What collectives work on. Each of these keeps its datatypes alive, but not the memory that it describes.
 #pragma once
 
+#include <memory>
 #include <span>
 #include <vector>
-#include <memory>
 
 #include "datatype/buffer.hpp"
 #include "datatype/op.hpp"
@@ -21,7 +21,11 @@ class Blocks {
   Blocks(const void* base, Count bytes_each) : first_{Buffer::of(base, bytes_each)}, stride_{bytes_each} {}
   // The same buffer for everyone.
   static Blocks repeated(const Buffer& buffer) {
- Blocks blocks; blocks.first_ = buffer; blocks.layout_ = buffer.layout; return blocks; }
+    Blocks blocks;
+    blocks.first_ = buffer;
+    blocks.layout_ = buffer.layout;
+    return blocks;
+  }
   // Blocks of these sizes in bytes, one after another.
   static Blocks packed(const void* base, std::span<const Count> sizes);
 
@@ -46,9 +50,12 @@ class Blocks {
   }
 
  private:
-  struct Listed { std::vector<Buffer> blocks; std::vector<Ref<const Datatype>> layouts; };
+  struct Listed {
+    std::vector<Buffer> blocks;
+    std::vector<Ref<const Datatype>> layouts;
+  };
 
- Buffer first_;
+  Buffer first_;
   Count stride_ = 0;
   Ref<const Datatype> layout_;
   std::shared_ptr<Listed> listed_;

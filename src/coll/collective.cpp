@@ -135,7 +135,8 @@ void Collective::take_expected() {
 void Collective::copy(const Buffer& from, const Buffer& to) {
   if (from.size > to.size) [[unlikely]]
     note_truncation(comm.rank, to.size);
-  if (from.size > kBetweenPolls && !pending_.empty() && from.data != to.data && from.is_plain() && to.is_plain()) return copy_while_polling(from, to);
+  if (from.size > kBetweenPolls && !pending_.empty() && from.data != to.data && from.is_plain() && to.is_plain())
+    return copy_while_polling(from, to);
   tutti::copy(from, to);
 }
 

@@ -154,8 +154,8 @@ class Collective {
 
   static constexpr Count kBetweenPolls = 64 << 10;
 
- void copy_while_polling(const Buffer& from, const Buffer& to);
- void post_receive(Comm& via, int rank, const Buffer& data);
+  void copy_while_polling(const Buffer& from, const Buffer& to);
+  void post_receive(Comm& via, int rank, const Buffer& data);
   std::size_t take_from_rings(std::size_t first);
   void take_expected();
   void post_expected(std::size_t first);

@@ -1,8 +1,8 @@
 #include "engine/abandoned.hpp"
 
 #include <algorithm>
-#include <mutex>
 #include <list>
+#include <mutex>
 #include <vector>
 
 #include "base/immortal.hpp"
@@ -45,7 +45,8 @@ class Orphanage final : public Task {
  private:
   void take_run(std::list<Request*>::iterator next, std::list<Request*>& ended) {
     bool has_cursor = cursor_ == requests_.end();
-    for (; next != requests_.end() && (*next)->is_done(); ended.splice(ended.end(), requests_, next++)) has_cursor |= next == cursor_;
+    for (; next != requests_.end() && (*next)->is_done(); ended.splice(ended.end(), requests_, next++))
+      has_cursor |= next == cursor_;
     if (has_cursor) cursor_ = next;
   }
 

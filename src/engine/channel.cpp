@@ -141,7 +141,7 @@ void Channel::complete(ErrorClass outcome) {
 
 void Channel::expect_answer() {
   if (!std::exchange(answer_expected_, true)) lane_.to_nudge_.push_back(this);
- if (!answers_are_due.load(std::memory_order_relaxed)) answers_are_due.store(true, std::memory_order_relaxed);
+  if (!answers_are_due.load(std::memory_order_relaxed)) answers_are_due.store(true, std::memory_order_relaxed);
 }
 
 void Channel::receive(const Header& header, Bytes payload) {

@@ -113,7 +113,8 @@ void call() {
 void wake_deputy() {
   deputy_is_alert = true;
   if (is_started.exchange(true)) return call();
-  os::start_thread("tutti-deputy", [] { Deputy{}.run(); }, call);
+  os::start_thread(
+      "tutti-deputy", [] { Deputy{}.run(); }, call);
 }
 
 }  // namespace tutti::engine

@@ -29,7 +29,8 @@ bool serve(Lane& lane) {
       // What is still queued waits for a peer who may be computing too.
       if (deadline != 0 && lane.has_backlog()) lane.nudge_peers();
       return true;
-    } }
+    }
+  }
   // A few polls may leave frames behind, if the program then goes back to computing.
   constexpr std::uint32_t kEnoughPolls = 16;
   usleep(1000);

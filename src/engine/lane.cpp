@@ -64,7 +64,7 @@ inline bool Lane::poll_carriers() {
 void Lane::flush_later(Channel& channel) {
   if (to_flush_.empty()) set_reasons(number, kBacklog, true);
   to_flush_.push_back(&channel);
- channel.expect_answer();
+  channel.expect_answer();
 }
 
 Channel& Lane::slot_for(PeerId peer) {
@@ -99,7 +99,7 @@ void Lane::on_contact_known(PeerId peer) {
   const auto index = static_cast<std::size_t>(peer);
   if (index >= channels_.size() || !channels_[index] || channels_[index]->link_ || channels_[index]->lost_) return;
   connect(*channels_[index]);
- poll_uncounted();
+  poll_uncounted();
 }
 
 void Lane::disconnect(PeerId peer) {

@@ -17,7 +17,7 @@ namespace tutti::engine {
 // Everything but `tasks` needs the lock: `const std::lock_guard hold{lane}`.
 class alignas(kCacheLine) Lane final : private transport::Sink {
  public:
- using Sink::is_sated;
+  using Sink::is_sated;
   explicit Lane(int lane_number) : number{lane_number} {}
 
   void lock() { lock_.lock(); }
@@ -41,10 +41,11 @@ class alignas(kCacheLine) Lane final : private transport::Sink {
 
   // Handles what has arrived and sends what is queued. True if anything happened.
   bool poll() {
- polls_.store(poll_count() + 1, std::memory_order_relaxed);
- return poll_uncounted(); }
- // The same for the library's threads.
- bool poll_uncounted();
+    polls_.store(poll_count() + 1, std::memory_order_relaxed);
+    return poll_uncounted();
+  }
+  // The same for the library's threads.
+  bool poll_uncounted();
 
   void add_transport(transport::Transport& transport);
   void on_contact_known(PeerId peer);

@@ -14,13 +14,14 @@ namespace {
 }  // namespace
 
 void TaskList::add(Task& task) {
- const bool runs_unattended = task.runs_unattended;
+  const bool runs_unattended = task.runs_unattended;
   {
     const std::lock_guard hold{added_lock_};
     added_.push_back(&task);
     has_added_.store(true, std::memory_order_relaxed);
- unattended_added_.store(unattended_added() + runs_unattended, std::memory_order_relaxed); }
- if (runs_unattended) alert_deputy();
+    unattended_added_.store(unattended_added() + runs_unattended, std::memory_order_relaxed);
+  }
+  if (runs_unattended) alert_deputy();
   wake_waiters();
 }
 
@@ -40,9 +41,11 @@ void TaskList::add(Task& task) {
   inside_task = true;
   std::erase_if(running_, [&](Task* task) {
     const bool runs_unattended = task->runs_unattended;
- if (is_unattended && !runs_unattended) return false;
- const Task::Step step = task->advance();
- if (step == Task::Step::finished) unattended_ended_.store(unattended_ended_.load(std::memory_order_relaxed) + runs_unattended, std::memory_order_relaxed);
+    if (is_unattended && !runs_unattended) return false;
+    const Task::Step step = task->advance();
+    if (step == Task::Step::finished)
+      unattended_ended_.store(unattended_ended_.load(std::memory_order_relaxed) + runs_unattended,
+                              std::memory_order_relaxed);
     worked |= step != Task::Step::idle;
     return step == Task::Step::finished;
   });

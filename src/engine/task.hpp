@@ -18,8 +18,8 @@ class Task {
   // Whatever lets an idle task go on must be a message or ring the doorbell.
   virtual Step advance() = 0;
 
- // The library's own thread advances it too, while the program is away.
- bool runs_unattended = false;
+  // The library's own thread advances it too, while the program is away.
+  bool runs_unattended = false;
 
  protected:
   ~Task() = default;
@@ -38,12 +38,14 @@ class TaskList {
   }
   // True if any task got further, or another thread is running them.
   bool advance(bool is_unattended = false);
- bool has_unattended() const { return unattended_added_.load(std::memory_order_relaxed) != unattended_ended_.load(std::memory_order_relaxed); }
- std::uint32_t unattended_added() const { return unattended_added_.load(std::memory_order_relaxed); }
+  bool has_unattended() const {
+    return unattended_added_.load(std::memory_order_relaxed) != unattended_ended_.load(std::memory_order_relaxed);
+  }
+  std::uint32_t unattended_added() const { return unattended_added_.load(std::memory_order_relaxed); }
 
  private:
- std::atomic<std::uint32_t> unattended_added_{};
- std::atomic<std::uint32_t> unattended_ended_{};
+  std::atomic<std::uint32_t> unattended_added_{};
+  std::atomic<std::uint32_t> unattended_ended_{};
   std::atomic<bool> has_added_{};
   std::atomic<bool> has_running_{};
   BiasedLock added_lock_;

@@ -13,7 +13,8 @@ void start_helper();
 inline constinit std::atomic<bool> deputy_is_alert{false};
 void wake_deputy();
 inline void alert_deputy() {
-  if (!deputy_is_alert.load(std::memory_order_relaxed)) [[unlikely]] wake_deputy();
+  if (!deputy_is_alert.load(std::memory_order_relaxed)) [[unlikely]]
+    wake_deputy();
 }
 
 // The watcher listens to the launcher, and to the network whenever the program does not.

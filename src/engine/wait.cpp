@@ -30,8 +30,8 @@ bool host_is_crowded = false;
 struct ThreadState {
   std::uint32_t polls = 0;
   std::uint32_t empty_tests = 0;
- Nanoseconds last_nudge = 0;  // in a test
- Nanoseconds last_gave_way = 0;
+  Nanoseconds last_nudge = 0;  // in a test
+  Nanoseconds last_gave_way = 0;
 };
 [[gnu::tls_model("initial-exec")]] constinit thread_local ThreadState thread;
 
@@ -100,9 +100,10 @@ void plan_waits(bool crowded) { host_is_crowded = Doorbell::wakers_fence = crowd
 }
 
 [[gnu::flatten]] bool progress_politely() {
- const bool has_worked = progress();
- if (answers_are_due.load(std::memory_order_relaxed)) [[unlikely]] nudge_in_test(has_worked);
- if (has_worked) {
+  const bool has_worked = progress();
+  if (answers_are_due.load(std::memory_order_relaxed)) [[unlikely]]
+    nudge_in_test(has_worked);
+  if (has_worked) {
     thread.empty_tests = 0;
     return true;
   }
@@ -113,8 +114,7 @@ void plan_waits(bool crowded) { host_is_crowded = Doorbell::wakers_fence = crowd
   const std::uint32_t tests = ++thread.empty_tests;
   if (tests % kTestsPerSharedYield != 0) [[likely]]
     return false;
-  if (!may_spin() || tests % (host_is_crowded ? kTestsPerCrowdedYield : kTestsPerYield) == 0)
-    give_way_in_test();
+  if (!may_spin() || tests % (host_is_crowded ? kTestsPerCrowdedYield : kTestsPerYield) == 0) give_way_in_test();
   return false;
 }
 

@@ -65,7 +65,7 @@ class Waiter {
   void end_long_wait() const;
 
   [[no_unique_address]] Attentive attentive_;
- const Awaited& awaited_;
+  const Awaited& awaited_;
   std::uint32_t empty_polls_ = 0;
   std::uint32_t ticket_ = 0;  // from arming the doorbell
   os::Nanoseconds grace_ends_ = 0;

@@ -33,7 +33,7 @@ void Space::wait_on_line(int rank, Condition holds) {
     const std::lock_guard hold{lane_};
     Line& line = Line::of(lane_, peer);
     if (holds(line)) return true;
- line.channel.expect_answer();
+    line.channel.expect_answer();
     return false;
   };
   try {
@@ -52,12 +52,13 @@ void Space::with_line(int rank, Send send) {
   wait_on_line(rank, [&](Line& line) {
     if (line.is_congested() || !send(line)) return false;
     transport::Link* link = line.channel.link();
-    if (members_[rank].doorbell || !link || link->reaches_memory()) may_be_overtaken_.store(true, std::memory_order_release);
+    if (members_[rank].doorbell || !link || link->reaches_memory())
+      may_be_overtaken_.store(true, std::memory_order_release);
     // Its program may be spinning on the memory with no call of ours, and this one may never wait.
     if (watched_ == Watched::yes && members_[rank].doorbell && link) link->nudge();
     if (!members_[rank].busy.load(std::memory_order_relaxed)) {
       members_[rank].place_in_busy = static_cast<int>(busy_.size());
- busy_.push_back(rank);
+      busy_.push_back(rank);
       members_[rank].busy.store(true, std::memory_order_release);
       any_busy_.store(true, std::memory_order_release);
     }
@@ -96,7 +97,9 @@ std::optional<transport::RemoteAddress> Space::exposure_of(int rank, Count piece
 }
 
 bool Space::transfer_natively(int rank, Direction direction, const Buffer& here, const Place& there) {
-  if (members_[rank].doorbell || card(rank).is_dynamic || card(rank).kind != MemoryKind::host || !here.is_plain() || there.layout) return false;
+  if (members_[rank].doorbell || card(rank).is_dynamic || card(rank).kind != MemoryKind::host || !here.is_plain() ||
+      there.layout)
+    return false;
   if (direction == Direction::put && there.size < kSmallestNativePut) return false;
   constexpr Count kPiece = Segment::kPieceSize;
   const Count end = there.offset + there.size;
@@ -151,27 +154,28 @@ void Space::send_lock_note(const LockNote& note) {
 
 // Waits for what has been started so far, and not for what other threads start meanwhile.
 void Space::settle(std::span<const int> ranks, Depth depth) {
- constexpr int kPromptLooks = 64;
- if (depth == Depth::remote) {
+  constexpr int kPromptLooks = 64;
+  if (depth == Depth::remote) {
     const std::lock_guard hold{lane_};
     for (const int rank : ranks) Line::of(lane_, comm_->group->peer(rank)).confirm();
   }
   for (const int rank : ranks) {
     std::optional<Line::Mark> mark;
     std::optional<Line::Fault> fault;
- os::Nanoseconds began = 0;  // reading the clock for a prompt answer would delay it
- int looks = 0;
+    os::Nanoseconds began = 0;  // reading the clock for a prompt answer would delay it
+    int looks = 0;
     wait_on_line(rank, [&](Line& line) {
       if (!mark) mark = line.mark();
       if (!line.has_passed(*mark)) {
- if (++looks == kPromptLooks) began = os::now();
- return false; }
+        if (++looks == kPromptLooks) began = os::now();
+        return false;
+      }
       fault = line.take_fault(card(rank).id);
       if (line.is_idle()) retire(rank);
       return true;
     });
     if (looks > 0) note_answer(rank, began == 0 ? 0 : os::now() - began);
- if (fault && fault->kind == ErrorClass::rma_range) fail_outside(rank, fault->bounds);
+    if (fault && fault->kind == ErrorClass::rma_range) fail_outside(rank, fault->bounds);
     if (fault && fault->kind == ErrorClass::other)
       fail(fault->kind,
            "A GPU has failed in a transfer to or from {}, there or here.\nCheck for an earlier kernel that has failed.",
@@ -182,10 +186,10 @@ void Space::settle(std::span<const int> ranks, Depth depth) {
 
 void Space::retire(int rank) {
   if (!members_[rank].busy.load(std::memory_order_relaxed)) return;
- members_[busy_.back()].place_in_busy = members_[rank].place_in_busy;
- busy_[members_[rank].place_in_busy] = busy_.back();
- busy_.pop_back();
- members_[rank].busy.store(false, std::memory_order_release);
+  members_[busy_.back()].place_in_busy = members_[rank].place_in_busy;
+  busy_[members_[rank].place_in_busy] = busy_.back();
+  busy_.pop_back();
+  members_[rank].busy.store(false, std::memory_order_release);
   if (!busy_.empty()) return;
   any_busy_.store(false, std::memory_order_release);
   may_be_overtaken_.store(false, std::memory_order_release);

@@ -1,11 +1,12 @@
 #include "onesided/segment.hpp"
-#include "base/immortal.hpp"
-#include "engine/failure.hpp"
 
 #include <algorithm>
 #include <cstring>
 #include <mutex>
 #include <vector>
+
+#include "base/immortal.hpp"
+#include "engine/failure.hpp"
 
 namespace tutti::onesided {
 
@@ -19,7 +20,8 @@ Immortal<std::vector<HostBlock>> spare_controls;
 
 HostBlock take_control(Count size) {
   const std::lock_guard hold{spare_mutex};
-  if (size > kSpareControlSize || spare_controls->empty()) return HostBlock::allocate(std::max(size, kSpareControlSize));
+  if (size > kSpareControlSize || spare_controls->empty())
+    return HostBlock::allocate(std::max(size, kSpareControlSize));
   HostBlock block = std::move(spare_controls->back());
   spare_controls->pop_back();
   return block;
@@ -29,7 +31,9 @@ HostBlock take_control(Count size) {
 
 Segment::~Segment() {
   const std::lock_guard hold{spare_mutex};
-  if (!control_.data() || control_size_ > kSpareControlSize || spare_controls->size() == kMostSpareControls || engine::lost_peer_count != 0) return;
+  if (!control_.data() || control_size_ > kSpareControlSize || spare_controls->size() == kMostSpareControls ||
+      engine::lost_peer_count != 0)
+    return;
   std::memset(control_.data(), 0, control_size_);
   spare_controls->push_back(std::move(control_));
 }
@@ -65,7 +69,7 @@ Ref<Segment> Segment::dynamic() {
 
 void Segment::make_window(int ranks, Count unit) {
   control_ = take_control(Control::size_for(ranks));
- control_size_ = Control::size_for(ranks);
+  control_size_ = Control::size_for(ranks);
   card_.control_at = control_.offset();
   card_.unit = unit;
 }

@@ -46,7 +46,7 @@ class Segment : public Object<Segment> {
 
   ~Segment();
 
-// Of a place that it holds.
+  // Of a place that it holds.
   Buffer buffer_at(const Place& place) const {
     Buffer buffer = place.at(card_.address);
     buffer.kind = card_.kind;
@@ -78,7 +78,7 @@ class Segment : public Object<Segment> {
  private:
   SegmentCard card_;
   HostBlock control_;
- Count control_size_ = 0;
+  Count control_size_ = 0;
   HostBlock block_;
   Attachments attached_;
   std::map<std::pair<transport::Transport*, Count>, std::unique_ptr<transport::Exposure>> exposures_;

@@ -137,12 +137,13 @@ void Space::announce_store(int rank) const {
   if (watched_ == Watched::yes) ring(rank);
 }
 
-// A rank that is inside the library answers a message in less time than a system call takes. One that computes does not.
+// A rank that is inside the library answers a message in less time than a system call takes. One that computes does
+// not.
 bool Space::is_attentive(int rank, Count size) {
   constexpr Count kLongestMessage = 256 << 10;
   if (size > kLongestMessage || watched_ == Watched::yes || bootstrap::job().seating.is_crowded) return false;
   if (targets_come_.load(std::memory_order_relaxed)) return true;
-Member& member = members_[rank];
+  Member& member = members_[rank];
   if (member.is_prompt.load(std::memory_order_relaxed)) return true;
   if (const int due = member.copies_due.load(std::memory_order_relaxed); due > 0) {
     member.copies_due.store(due - 1, std::memory_order_relaxed);
@@ -168,7 +169,8 @@ bool Space::copy_across(int rank, Direction direction, const Buffer& here, const
   constexpr Count kLongestWatchedPut = 1024;
   if (here.is_on_device() || card(rank).kind != MemoryKind::host) return false;
   if (!members_[rank].doorbell || is_attentive(rank, there.size)) return false;
- if (card(rank).is_dynamic) { const std::optional<Attachment> region = find_attachment(rank, there.bounds());
+  if (card(rank).is_dynamic) {
+    const std::optional<Attachment> region = find_attachment(rank, there.bounds());
     if (!region || region->is_on_device) return false;
   }
   if (watched_ == Watched::yes && direction == Direction::put && there.size <= kLongestWatchedPut) return false;

@@ -109,7 +109,7 @@ class Space {
     std::atomic<std::uint8_t> late_answers{0};
     std::atomic<int> copies_due{0};
     int place_in_busy = 0;
- SegmentCard card;
+    SegmentCard card;
     Control* control = nullptr;
   };
   enum class Direction { put, get };
@@ -123,8 +123,8 @@ class Space {
   std::optional<Buffer> reach(int rank, const Place& place);
   void announce_store(int rank) const;
   bool is_attentive(int rank, Count size);
- void note_answer(int rank, os::Nanoseconds taken);
- bool copy_across(int rank, Direction direction, const Buffer& here, const Place& there);
+  void note_answer(int rank, os::Nanoseconds taken);
+  bool copy_across(int rank, Direction direction, const Buffer& here, const Place& there);
   void update_in_parts(int rank, const Place& at, const Update& update, const Buffer& operand, const Buffer& previous);
   [[noreturn]] void fail_outside(int rank, Interval bounds) const;
 
@@ -152,7 +152,7 @@ class Space {
 
   std::unique_ptr<Member[]> members_;
   std::atomic<bool> any_busy_{false};
- std::atomic<bool> targets_come_{false};
+  std::atomic<bool> targets_come_{false};
   std::atomic<bool> may_be_overtaken_{false};
   bool is_local_ = true;
   int calls_per_poll_;

@@ -69,7 +69,7 @@ class Contest {
  public:
   void copy(std::byte* to, const std::byte* from, std::size_t size, Shared shared) {
     constexpr unsigned kCold = 64;  // these mostly touch new pages, and would tell nothing
- constexpr unsigned kFirstTrials = kCold + 16;
+    constexpr unsigned kFirstTrials = kCold + 16;
     constexpr unsigned kPeriod = 101;  // a prime, so that the trials meet every piece of a message
     const bool is_trial = ++copies_ > kCold && (copies_ <= kFirstTrials || copies_ % kPeriod == 0);
     const bool as_string = is_trial ? copies_ % 2 != 0 : cost_[1] < cost_[0];

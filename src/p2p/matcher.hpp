@@ -105,7 +105,7 @@ class WaitingMessages {
 
   void remove(Message& message) {
     --size_;
- if (std::exchange(lone_, nullptr)) return;
+    if (std::exchange(lone_, nullptr)) return;
     for (unsigned pattern = 0; pattern < kPatterns; ++pattern) {
       if (indexed_[pattern]) queues_[pattern].remove(message.nodes[pattern]);
     }
@@ -113,18 +113,24 @@ class WaitingMessages {
 
   // The earliest that matches.
   Message* find(Key receive) {
- if (size_ == 0) return nullptr;
- if (lone_) return matches(receive, lone_->key) ? lone_ : nullptr;
- return search(receive); }
+    if (size_ == 0) return nullptr;
+    if (lone_) return matches(receive, lone_->key) ? lone_ : nullptr;
+    return search(receive);
+  }
 
   // In order of arrival within each context.
   template <class Visit>
-  void for_each(Visit visit) const { lone_ ? static_cast<void>(visit(*lone_)) : static_cast<void>(queues_[kBothWildcards].for_each(visit)); }
+  void for_each(Visit visit) const {
+    lone_ ? static_cast<void>(visit(*lone_)) : static_cast<void>(queues_[kBothWildcards].for_each(visit));
+  }
 
  private:
   void index(Message& message) {
- for (unsigned pattern = 0; pattern < kPatterns; ++pattern) { if (indexed_[pattern]) index(message, pattern); } }
- void index(Message& message, unsigned pattern) {
+    for (unsigned pattern = 0; pattern < kPatterns; ++pattern) {
+      if (indexed_[pattern]) index(message, pattern);
+    }
+  }
+  void index(Message& message, unsigned pattern) {
     message.nodes[pattern].key = widen(message.key, pattern);
     message.nodes[pattern].item = &message;
     queues_[pattern].push(message.nodes[pattern]);
@@ -144,7 +150,7 @@ class WaitingMessages {
   }
 
   Count size_ = 0;
- Message* lone_ = nullptr;  // is in no queue
+  Message* lone_ = nullptr;  // is in no queue
   // A pattern costs nothing until a receive uses it. The last always keeps the order of arrival.
   std::array<bool, kPatterns> indexed_{false, false, false, true};
   std::array<KeyedQueues<Message>, kPatterns> queues_;

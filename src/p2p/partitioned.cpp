@@ -22,7 +22,7 @@ Partitioned::Partitioned(const Route& route, const void* base, int partitions, C
       partitions_{partitions} {
   comm = &route.comm;
   persistent = true;
- runs_unattended = true;
+  runs_unattended = true;
   active = false;
 }
 

@@ -55,7 +55,7 @@ std::optional<Status> peek(const Route& from, Message** claimed) {
   if (!early) {
     hold.unlock();
     if (engine::reasons_of(lane.number) != 0) fail_if_hopeless(from);
- return std::nullopt;
+    return std::nullopt;
   }
   if (claimed) {
     *claimed = new Message{from.comm, *early};

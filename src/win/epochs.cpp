@@ -63,15 +63,15 @@ void Epochs::check_exposed() const {
 void Epochs::enter(Kind kind) {
   const std::lock_guard hold{guard_};
   check_no_access_epoch();
- space_.expect_targets(false);
- kind_ = kind;
+  space_.expect_targets(false);
+  kind_ = kind;
 }
 
 void Epochs::fence(int assertions) {
   if (kind() != Kind::fence) check_closed();
   const bool opens = !has(assertions, mpi::kModeNosucceed);
   kind_ = opens ? Kind::after_fence : Kind::none;
- space_.expect_targets(true);
+  space_.expect_targets(true);
   if (!opens && has(assertions, mpi::kModeNoprecede)) return;
   // The others wait in the barrier, even if an access of ours was refused.
   const std::optional<Error> error = error_of([&] { space_.flush_all(); });
@@ -174,8 +174,8 @@ void Epochs::lock(int rank, bool exclusive, int assertions) {
     if (hold(rank) != Hold::none) fail(ErrorClass::rma_sync, "Rank {} is locked already. Unlock it first.", rank);
     holds_[rank] = Hold::waiting;
     kind_ = Kind::locks;
- space_.expect_targets(false);
- holds_others = lock_count_++ > 0;
+    space_.expect_targets(false);
+    holds_others = lock_count_++ > 0;
   }
   const Hold wanted = has(assertions, mpi::kModeNocheck) ? Hold::unchecked : exclusive ? Hold::exclusive : Hold::shared;
   if (const auto error = wanted == Hold::unchecked ? std::nullopt : acquire({rank, exclusive}, holds_others)) {

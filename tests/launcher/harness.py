@@ -44,7 +44,14 @@ class LauncherTest(unittest.TestCase):
     def setUp(self) -> None:
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory())).resolve()
         self.environment = dict(os.environ)
-        for name in ("SLURM_JOB_ID", "SLURM_JOB_NODELIST", "PBS_NODEFILE", "LSB_DJOB_HOSTFILE", "PE_HOSTFILE", "FLUX_URI"):
+        for name in (
+            "SLURM_JOB_ID",
+            "SLURM_JOB_NODELIST",
+            "PBS_NODEFILE",
+            "LSB_DJOB_HOSTFILE",
+            "PE_HOSTFILE",
+            "FLUX_URI",
+        ):
             self.environment.pop(name, None)
 
     def write(self, name: str, text: str) -> Path:

@@ -43,8 +43,7 @@ class Parcels {
     return reinterpret_cast<std::byte*>(depots_) + static_cast<std::uint64_t>(parcel);
   }
 
-  Parcel take() {
- return count_ > 0 ? (--count_, held_[first_++ % kMostHeld]) : take_from_home(); }
+  Parcel take() { return count_ > 0 ? (--count_, held_[first_++ % kMostHeld]) : take_from_home(); }
 
   // `read` reads a long frame, which is in this parcel or else in a queue. It may go on to read the next.
   template <class Read>
@@ -70,7 +69,7 @@ class Parcels {
   Depot& own_;
   Parcel open_ = Parcel::none;
   unsigned first_ = 0;
- int count_ = 0;
+  int count_ = 0;
   std::uint32_t at_home_ = (1U << Depot::kParcels) - 1;
   std::array<Parcel, kMostHeld> held_{};  // used in the order in which they came, which the hardware then prefetches
 };

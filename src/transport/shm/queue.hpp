@@ -219,7 +219,7 @@ class QueueReader {
   template <class Use>
   [[gnu::always_inline]] void take_long(Slot::Place place, std::size_t size, Use use) {
     __builtin_prefetch(&queue_->slots[at_.slot % Queue::kSlots]);  // so that it travels with the payload
- const std::byte* payload = parcels_->contents(place.parcel);
+    const std::byte* payload = parcels_->contents(place.parcel);
     if (place.parcel == Parcel::none) {
       payload = &queue_->data[place.data_start % Queue::kDataSize];
       at_.data = static_cast<std::uint32_t>(place.data_start + round_up(size, kCacheLine));

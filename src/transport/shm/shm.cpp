@@ -103,7 +103,7 @@ class ShmEndpoint final : public Endpoint {
     } else {
       QueueReader& ring = *rings_.reader_of(place);
       deliver(ring, Queue::kSlots + kFramesPerTurn);  // all, sated or not
-      return_room(ring);  // which also tells the next sender where to start
+      return_room(ring);                              // which also tells the next sender where to start
       link_to(place).ring_from_peer = nullptr;
       rings_.close(place);
     }
