@@ -25,10 +25,10 @@ void run() {
 
 }  // namespace
 
-void sweep_regularly(const void* owner, std::function<void()> sweep) {
+void sweep_regularly(const void* owner, const std::function<void()>& sweep) {
   const std::lock_guard hold{mutex};
   if (sweeps->empty()) os::start_thread("tutti-gpu", run);
-  sweeps->try_emplace(owner, std::move(sweep));
+  sweeps->try_emplace(owner, sweep);
 }
 
 }  // namespace tutti::device

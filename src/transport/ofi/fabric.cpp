@@ -208,7 +208,8 @@ std::vector<Info> find_providers(const bootstrap::Job& job, bool software_too) {
   if (const std::vector<std::string>& cards = near.empty() ? equal : near; !cards.empty()) {
     const auto place = std::ranges::find(job.local_ranks, job.rank) - job.local_ranks.begin();
     const std::string& card = cards[place % cards.size()];
-    std::ranges::stable_partition(found, [&](const Info& info) { return info->domain_attr->name == card; });
+    std::stable_partition(found.begin(), found.end(),
+                          [&](const Info& info) { return info->domain_attr->name == card; });
   }
   return found;
 }
