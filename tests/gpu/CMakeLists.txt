@@ -47,5 +47,7 @@ if(TUTTI_HAVE_OFI AND REAL_LIBFABRIC AND NOT EXISTS /dev/nvidiactl)
   tutti_mpi_program(gpu_card_paths card_paths.c)
   set(on_card env TUTTI_TRANSPORTS=ofi FI_PROVIDER=tcp FI_TCP_IFACE=lo ${TUTTI_MPIEXEC} -n 2)
   tutti_gpu_test(card_paths cuda card_paths ${on_card})
-  tutti_gpu_test(twins.card cuda twins env LD_PRELOAD=$<$<NOT:$<BOOL:${TUTTI_SANITIZE}>>:libcuda.so.1> ${on_card})
+  if(NOT TUTTI_SANITIZE) # whose library must come first
+    tutti_gpu_test(twins.card cuda twins env LD_PRELOAD=libcuda.so.1 ${on_card})
+  endif()
 endif()
