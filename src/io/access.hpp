@@ -18,11 +18,7 @@ struct Access {
   bool locks = false;
   MemoryKind kind = MemoryKind::host;
 
-  Buffer memory() const {
-    Buffer buffer = Buffer::of(base, count, *type);
-    buffer.kind = kind;
-    return buffer;
-  }
+  Buffer memory() const { return Buffer::of(base, count, *type).as(kind); }
 };
 
 // Does it with no help from other ranks, and returns how many bytes of the memory it moved.

@@ -69,14 +69,16 @@ static ssize_t read_memory(struct fid_ep* endpoint, const struct fi_msg_rma* wan
   return real_rma.readmsg(endpoint, &message, flags);
 }
 
-static void hide_devices(struct fi_info* info) {
-  info->caps &= ~FI_HMEM;
-  info->domain_attr->mr_mode &= ~FI_MR_HMEM;
+// A copy, for the real provider.
+static struct fi_info* without_devices(const struct fi_info* info) {
+  struct fi_info* plain = fi_dupinfo(info);
+  plain->caps &= ~FI_HMEM;
+  plain->domain_attr->mr_mode &= ~FI_MR_HMEM;
+  return plain;
 }
 
 static int open_endpoint(struct fid_domain* domain, struct fi_info* info, struct fid_ep** endpoint, void* context) {
-  struct fi_info* plain = fi_dupinfo(info);
-  hide_devices(plain);
+  struct fi_info* plain = without_devices(info);
   CHECK_EQ(real_domain.endpoint(domain, plain, endpoint, context), 0);
   fi_freeinfo(plain);
   own_rma = real_rma = *(*endpoint)->rma;
@@ -86,8 +88,7 @@ static int open_endpoint(struct fid_domain* domain, struct fi_info* info, struct
 }
 
 static int open_domain(struct fid_fabric* fabric, struct fi_info* info, struct fid_domain** domain, void* context) {
-  struct fi_info* plain = fi_dupinfo(info);
-  hide_devices(plain);
+  struct fi_info* plain = without_devices(info);
   CHECK_EQ(real_fabric.domain(fabric, plain, domain, context), 0);
   fi_freeinfo(plain);
   own_domain = real_domain = *(*domain)->ops;
@@ -109,8 +110,7 @@ int fi_fabric(struct fi_fabric_attr* attr, struct fid_fabric** fabric, void* con
 
 int fi_getinfo(uint32_t version, const char* node, const char* service, uint64_t flags, const struct fi_info* hints,
                struct fi_info** info) {
-  struct fi_info* plain = fi_dupinfo(hints);
-  hide_devices(plain);
+  struct fi_info* plain = without_devices(hints);
   const int result = REAL(fi_getinfo)(version, node, service, flags, plain, info);
   fi_freeinfo(plain);
   for (struct fi_info* each = result == 0 && (hints->caps & FI_HMEM) ? *info : NULL; each; each = each->next) {

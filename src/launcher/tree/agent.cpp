@@ -100,10 +100,11 @@ std::vector<std::string> agent_command(const std::string& agent, const std::stri
   if (program_of(agent) == "qrsh") command.emplace_back("-inherit");
   if (program_of(agent) == "pbsdsh") command.emplace_back("-h");
   command.push_back(host);
-  // PBS runs no shell.
-  passes_input(agent)
-      ? command.push_back("exec " + shell_quote(own_command()) + " --daemon")
-      : static_cast<void>(command.insert(command.end(), {own_command(), "--daemon-invited", invitation, host}));
+  if (passes_input(agent)) {
+    command.push_back("exec " + shell_quote(own_command()) + " --daemon");
+  } else {
+    command.insert(command.end(), {own_command(), "--daemon-invited", invitation, host});  // PBS runs no shell
+  }
   return command;
 }
 
