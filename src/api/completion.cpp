@@ -168,7 +168,9 @@ bool any_is_ready(Requests requests) {
 template <bool (*kIsReady)(Requests)>
 [[gnu::flatten]] bool poll_for(Requests requests) {
   engine::flush_held_frames();
-  return kIsReady(requests) || (engine::progress_politely() && kIsReady(requests));
+  if (kIsReady(requests)) return true;
+  engine::progress_politely();
+  return kIsReady(requests);  // even after an empty poll, as the library's own threads may have done the work
 }
 
 [[gnu::flatten]] void wait_for_all(Requests requests) {

@@ -1,5 +1,7 @@
 #include "engine/task.hpp"
 
+#include <sched.h>
+
 #include <mutex>
 
 #include "engine/engine.hpp"
@@ -27,8 +29,13 @@ void TaskList::add(Task& task) {
 
 [[gnu::noinline]] bool TaskList::advance(bool is_unattended) {
   if (inside_task) return false;
-  const std::unique_lock running{running_lock_, std::try_to_lock};
-  if (!running) return true;
+  std::unique_lock running{running_lock_, std::defer_lock};
+  // A test must see what has arrived already, so it waits out the deputy, whose tasks never wait.
+  while (!running.try_lock()) {
+    if (is_unattended || program_runs_them_.load(std::memory_order_relaxed)) return true;
+    sched_yield();
+  }
+  program_runs_them_.store(!is_unattended, std::memory_order_relaxed);
   if (has_added_.load(std::memory_order_relaxed)) {
     const std::lock_guard hold{added_lock_};
     running_.insert(running_.end(), added_.begin(), added_.end());
@@ -50,6 +57,7 @@ void TaskList::add(Task& task) {
     return step == Task::Step::finished;
   });
   inside_task = false;
+  program_runs_them_.store(false, std::memory_order_relaxed);
   if (worked) task_steps.store(task_steps.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
   has_running_.store(!running_.empty(), std::memory_order_relaxed);
   return worked;

@@ -48,6 +48,7 @@ class TaskList {
   std::atomic<std::uint32_t> unattended_ended_{};
   std::atomic<bool> has_added_{};
   std::atomic<bool> has_running_{};
+  std::atomic<bool> program_runs_them_{};
   BiasedLock added_lock_;
   std::vector<Task*> added_;
   BiasedLock running_lock_;
