@@ -154,12 +154,12 @@ void cart_shift(Comm& comm, int direction, int disp, int& rank_source, int& rank
   rank_dest = grid.shifted(comm.rank, direction, disp);
 }
 
-void graph_create(Comm& comm_old, std::span<const int> index, const int* edges, bool, Comm*& comm_graph) {
-  comm_graph = comm::create_graph(comm_old, checked_graph(comm_old, index, edges)).leak();
+void graph_create(Comm& comm_old, std::span<const int> index, const int* edges, bool reorder, Comm*& comm_graph) {
+  comm_graph = comm::create_graph(comm_old, checked_graph(comm_old, index, edges), reorder).leak();
 }
 
 void graph_map(Comm& comm, std::span<const int> index, const int* edges, int& newrank) {
-  newrank = comm.rank < checked_graph(comm, index, edges).size() ? comm.rank : kUndefined;
+  newrank = comm::rank_in_graph(comm, checked_graph(comm, index, edges));
 }
 
 void graphdims_get(Comm& comm, int& nnodes, int& nedges) {
@@ -181,17 +181,18 @@ void graph_neighbors(Comm& comm, int rank, std::span<int> neighbors) {
 }
 
 void dist_graph_create_adjacent(Comm& comm_old, std::span<const int> sources, const int* sourceweights,
-                                std::span<const int> destinations, const int* destweights, Info* info, bool,
+                                std::span<const int> destinations, const int* destweights, Info* info, bool reorder,
                                 Comm*& comm_dist_graph) {
   Neighbors neighbors{checked_ranks(intracommunicator(comm_old), sources), checked_ranks(comm_old, destinations)};
   DistributedGraph weights{sourceweights != kUnweighted && destweights != kUnweighted,
                            checked_weights(sourceweights, sources.size()),
                            checked_weights(destweights, destinations.size())};
-  comm_dist_graph = hand_over(comm::create_distributed_graph(comm_old, std::move(neighbors), std::move(weights)), info);
+  comm_dist_graph =
+      hand_over(comm::create_distributed_graph(comm_old, std::move(neighbors), std::move(weights), reorder), info);
 }
 
 void dist_graph_create(Comm& comm_old, std::span<const int> sources, std::span<const int> degrees,
-                       const int* destinations, const int* weights, Info* info, bool, Comm*& comm_dist_graph) {
+                       const int* destinations, const int* weights, Info* info, bool reorder, Comm*& comm_dist_graph) {
   const Group& group = *intracommunicator(comm_old).group;
   Count edge_count = 0;
   for (const int degree : degrees) edge_count += non_negative(degree, "degrees", ErrorClass::arg);
@@ -205,7 +206,7 @@ void dist_graph_create(Comm& comm_old, std::span<const int> sources, std::span<c
       edges.push_back({source, destination, edge_weights[edges.size()]});
     }
   }
-  comm_dist_graph = hand_over(comm::create_distributed_graph(comm_old, edges, weights != kUnweighted), info);
+  comm_dist_graph = hand_over(comm::create_distributed_graph(comm_old, edges, weights != kUnweighted, reorder), info);
 }
 
 void dist_graph_neighbors_count(Comm& comm, int& indegree, int& outdegree, bool& weighted) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string>
 #include <string_view>
@@ -108,7 +108,11 @@ struct Error {
 template <class... Values>
 [[noreturn, gnu::cold, gnu::noinline]] void fail(ErrorClass kind, fmt::format_string<const Values&...> detail,
                                                  Values... values) {
-  throw_error(kind, detail, fmt::make_format_args(values...));
+  if constexpr (requires { detail.get(); }) {  // fmt 10 and later
+    throw_error(kind, detail.get(), fmt::make_format_args(values...));
+  } else {
+    throw_error(kind, detail, fmt::make_format_args(values...));
+  }
 }
 
 // Fails with "Cannot <action>: <the reason in errno>."

@@ -39,8 +39,7 @@ constexpr Setting kSettings[] = {
      .kind = text,
      .preset = "",
      .help = "The range of TCP ports to listen on, such as 50000-50099. Each rank of a host takes one, and under Slurm "
-             "and PBS so does mpiexec. Empty leaves "
-             "the choice to the kernel."},
+             "and PBS so does mpiexec. Empty leaves the choice to the kernel."},
     {.name = "TUTTI_CONNECT_TIMEOUT",
      .kind = number,
      .preset = "8",
@@ -54,6 +53,12 @@ constexpr Setting kSettings[] = {
      .help = "The most bytes that a rank holds for messages sent before their receives, beyond each sender's "
              "small allowance. Past it, senders wait.",
      .max = INT64_MAX},
+
+    {.name = "TUTTI_PORTABLE_LONG_DOUBLE",
+     .kind = flag,
+     .preset = "off",
+     .help = "Send long double as IEEE binary128, as a job that mixes processors does by itself. Jobs that connect to "
+             "each other across kinds of processor need it."},
 
     // Collectives
     {.name = "TUTTI_SHARED_COLLECTIVES_AFTER",

@@ -33,6 +33,8 @@ struct Job {
   std::string parent_port;       // set in a spawned job
   bool survives_faults = false;  // --with-ft ulfm
 
+  bool mixes_machines = false;
+
   // Ranks share a host exactly when they share `host_memory`, a memfd that starts empty.
   os::Descriptor host_memory;
   std::vector<int> local_ranks;  // ascending
@@ -91,7 +93,11 @@ Client& client();
 // Starts a new job, and returns its size once all its processes run. Fails with ErrorClass::spawn.
 int spawn(std::vector<wire::Program> programs, std::string_view parent_port);
 
-// A name is seen by every job of this launcher, and by this user's other jobs on the launcher's host.
+// True for one process of the job, or under another launcher for one of each host, so that a notice is given once.
+bool is_first_to_say(std::string_view topic);
+
+// A name is seen by every job of this launcher, and by this user's other jobs on the launcher's host or with the same
+// home folder.
 void publish_name(std::string_view service, std::string_view port);    // fails with ErrorClass::service
 void unpublish_name(std::string_view service, std::string_view port);  // fails with ErrorClass::service
 std::optional<std::string> lookup_name(std::string_view service);

@@ -1,15 +1,17 @@
 #include "bootstrap/host_meeting.hpp"
 
-#include <poll.h>
+#include <sys/socket.h>
 
 #include <algorithm>
 #include <map>
-#include <unordered_map>
+#include <thread>
 
+#include "base/rank_set.hpp"
 #include "base/text.hpp"
 #include "bootstrap/methods.hpp"
 #include "os/clock.hpp"
 #include "os/cpus.hpp"
+#include "os/elf.hpp"
 #include "os/files.hpp"
 #include "os/local_socket.hpp"
 #include "os/random.hpp"
@@ -18,10 +20,9 @@
 namespace tutti::bootstrap {
 namespace {
 
-constexpr std::string_view kPlaceKey = "tutti.place";
+constexpr std::string_view kHostKey = "tutti.host";
 constexpr std::string_view kSeedKey = "tutti.seed";
-// Ranks connect straight after the fence, so only one that has died or is out of reach takes this long.
-constexpr os::Nanoseconds kNeighbourPatience = 60 * os::kSecond;
+constexpr os::Nanoseconds kLeaderPatience = 5 * os::kSecond;
 
 struct Seed {
   JobId id;
@@ -32,17 +33,28 @@ struct Introduction {
   int rank = 0;
   os::CpuList cpus;
   std::vector<pid_t> ancestors;
-  static auto fields(auto& self) { return std::tie(self.rank, self.cpus, self.ancestors); }
+  int machine = os::machine_of("/proc/self/exe");
+  static auto fields(auto& self) { return std::tie(self.rank, self.cpus, self.ancestors, self.machine); }
+};
+
+// What a host's lowest rank tells the other hosts.
+struct HostRecord {
+  std::string build = wire::describe_build();
+  std::string name;
+  RankSet ranks;
+  int machine = 0;  // 0 if its ranks differ
+  static auto fields(auto& self) { return std::tie(self.build, self.name, self.ranks, self.machine); }
 };
 
 struct Handout {
   int leader = 0;
   pid_t ancestor = 0;
+  int mixes_machines = 0;
 };
 
 std::string_view text_of(Bytes bytes) { return {reinterpret_cast<const char*>(bytes.data()), bytes.size()}; }
 
-// Three lines: the host's name, the build, and what is equal for the ranks that one local socket can reach.
+// The same for the ranks of one host that a local socket can reach.
 // Ranks in containers with a network each count as different hosts.
 std::string own_place(const Job& job) {
   char network[64]{};
@@ -64,70 +76,96 @@ std::vector<pid_t> own_ancestors() {
   return ancestors;
 }
 
-std::string_view line_of(std::string_view place, int index) {
-  for (; index > 0; --index) place.remove_prefix(place.find('\n') + 1);
-  return place.substr(0, place.find('\n'));
-}
-
-wire::JobDescription describe_job(Store& store, const Store::Identity& identity) {
+// Each host's record is under its lowest rank, which is the lowest that no earlier record has.
+wire::JobDescription describe_job(Store& store, const Store::Identity& identity, Job& job) {
   const std::string seed_text = store.get(0, kSeedKey);
-  wire::JobDescription description{.size = identity.size,
-                                   .universe_size = std::max(identity.size, identity.universe_size)};
-  std::unordered_map<std::string, int> host_by_place;
-  std::vector<int> host_by_rank;
-  for (int rank = 0; rank < identity.size; ++rank) {
-    const auto [entry, is_new] = host_by_place.try_emplace(store.get(rank, kPlaceKey), host_by_place.size());
-    host_by_rank.push_back(entry->second);
-    if (!is_new) continue;
-    description.host_names.emplace_back(line_of(entry->first, 0));
-    if (line_of(entry->first, 1) != wire::describe_build()) {
-      fail(ErrorClass::other, "Host {} has {}, but this one has {}. All need the same version and byte order.",
-           description.host_names.back(), line_of(entry->first, 1), wire::describe_build());
-    }
-  }
   const auto seed = Decoder{std::as_bytes(std::span{seed_text})}.get<Seed>();
-  description.id = seed.id;
-  description.secret = seed.secret;
+  wire::JobDescription description{seed.id, identity.size, std::max(identity.size, identity.universe_size),
+                                   seed.secret};
+  std::vector<int> host_by_rank(identity.size, -1);
+  const int own_machine = Introduction{}.machine;
+  for (int rank = 0; rank < identity.size; ++rank) {
+    if (host_by_rank[rank] >= 0) continue;
+    const std::string text = store.get(rank, kHostKey);
+    if (text.find(wire::describe_build()) == std::string::npos) {
+      fail(ErrorClass::other,
+           "Rank {} has another build than this one, which is {}. All need the same version and byte order.", rank,
+           wire::describe_build());
+    }
+    const auto record = Decoder{std::as_bytes(std::span{text})}.get<HostRecord>();
+    for (const int member : record.ranks.list())
+      host_by_rank.at(member) = static_cast<int>(description.host_names.size());
+    description.host_names.push_back(record.name);
+    job.mixes_machines |= record.machine != own_machine;
+  }
   description.placement = wire::Placement{host_by_rank};
   return description;
 }
 
-os::Descriptor await_neighbour(int listener) {
-  for (const os::Nanoseconds deadline = os::now() + kNeighbourPatience;;) {
-    if (os::Descriptor socket = os::accept_locally(listener)) return socket;
-    if (os::now() > deadline) {
-      fail(ErrorClass::other, "Some ranks that seem to be on this host have ended, or cannot reach its local socket.");
-    }
-    pollfd entry{.fd = listener, .events = POLLIN};
-    poll(&entry, 1, 1000);
-  }
-}
+struct Guest {
+  Introduction introduction;
+  os::Descriptor socket;
+};
 
-Meeting lead(int listener, Store& store, const Store::Identity& identity, Job& job) {
-  const wire::JobDescription description = describe_job(store, identity);
-  Meeting meeting{.host_names = description.host_names};
-  adopt_description(description, job);
-  std::map<int, os::CpuList> cpus_by_rank{{job.rank, os::allowed_cpus()}};
-  // While the others connect.
-  host::Map map = job.local_ranks.size() > 1 ? host::discover(job.host_count > 1) : host::Map{};
-  std::vector<pid_t> ancestors = own_ancestors();
-  while (meeting.neighbours.size() + 1 < job.local_ranks.size()) {
-    os::Descriptor socket = await_neighbour(listener);
+// All connect before the fence. More than net.core.somaxconn would block in that, so a thread lets them in meanwhile.
+std::map<int, Guest> admit_guests(int listener, Store& store) {
+  std::vector<os::Descriptor> sockets;
+  const auto admit = [&] {
+    while (os::Descriptor socket = os::accept_locally(listener)) sockets.push_back(std::move(socket));
+  };
+  {
+    const std::jthread doorman{[&](const std::stop_token& stop) {
+      const std::stop_callback wake{stop, [&] { shutdown(listener, SHUT_RD); }};
+      for (; !stop.stop_requested(); admit()) os::wait_until_readable(listener);
+    }};
+    store.fence();
+  }
+  admit();
+  std::map<int, Guest> guests;
+  for (os::Descriptor& socket : sockets) {
     const auto frame = wire::receive_frame(socket.get());
     if (!frame) fail(ErrorClass::other, "Another rank on this host ended during start-up.");
     const auto introduction = Decoder{frame->body}.get<Introduction>();
-    cpus_by_rank[introduction.rank] = introduction.cpus;
-    std::erase_if(ancestors, [&](pid_t pid) { return std::ranges::count(introduction.ancestors, pid) == 0; });
-    meeting.neighbours.push_back({introduction.rank, std::move(socket)});
+    guests[introduction.rank] = {introduction, std::move(socket)};
   }
+  return guests;
+}
+
+Meeting lead(int listener, Store& store, const Store::Identity& identity, Job& job) {
+  std::map<int, Guest> guests = admit_guests(listener, store);
+  const Introduction own = guests[job.rank].introduction = {job.rank, os::allowed_cpus(), own_ancestors()};
+  HostRecord record{.name = job.host_name, .machine = own.machine};
+  std::vector<pid_t> ancestors = own.ancestors;
   std::vector<os::CpuList> cpus;
-  cpus.reserve(cpus_by_rank.size());
-  for (auto& entry : cpus_by_rank) cpus.push_back(std::move(entry.second));
-  job.seating = host::Seating::of(std::move(map), cpus);
+  for (const auto& [rank, guest] : guests) {
+    const Introduction& its = guest.introduction;
+    record.ranks.add(rank);
+    if (its.machine != own.machine) record.machine = 0;
+    cpus.push_back(its.cpus);
+    std::erase_if(ancestors, [&](pid_t pid) { return std::ranges::count(its.ancestors, pid) == 0; });
+  }
+  // A store files each value under the rank that puts it.
+  Meeting meeting;
+  for (auto& [rank, guest] : guests) {
+    const wire::Frame errand{.body = rank == guests.begin()->first ? Encoder{}.put(record).take()
+                                                                   : std::vector<std::byte>{}};
+    if (rank == job.rank) {
+      if (!errand.body.empty()) store.put(kHostKey, text_of(errand.body));
+      continue;
+    }
+    os::write_all(guest.socket.get(), errand.encode());
+    meeting.neighbours.push_back({rank, std::move(guest.socket)});
+  }
+  store.fence();
+
+  const wire::JobDescription description = describe_job(store, identity, job);
+  adopt_description(description, job);
+  meeting.host_names = description.host_names;
+  job.seating = host::Seating::of(guests.size() > 1 ? host::discover(job.host_count > 1) : host::Map{}, cpus);
   job.ancestor = ancestors.empty() ? 0 : ancestors.front();
   job.host_memory = os::memory_file("tutti");
   const os::Descriptor file = os::memory_file("tutti-job", Encoder{}.put(description).put(job.seating).bytes());
-  const Handout handout{job.rank, job.ancestor};
+  const Handout handout{job.rank, job.ancestor, job.mixes_machines};
   for (const Neighbour& neighbour : meeting.neighbours) {
     os::send_with_descriptors(neighbour.socket.get(), bytes_of(handout), {job.host_memory.get(), file.get()});
   }
@@ -135,8 +173,11 @@ Meeting lead(int listener, Store& store, const Store::Identity& identity, Job& j
 }
 
 os::Descriptor introduce_self(const std::string& socket_name, int rank) {
-  os::Descriptor leader = os::connect_locally(socket_name);
-  if (!leader) {
+  os::Descriptor leader;
+  // The leader takes the name a moment before it listens.
+  for (const os::Nanoseconds deadline = os::now() + kLeaderPatience; !(leader = os::connect_locally(socket_name));
+       usleep(1000)) {
+    if (os::now() < deadline) continue;
     fail(ErrorClass::other, "Another rank on this host ended during start-up, or another user holds the socket {}.",
          socket_name);
   }
@@ -145,13 +186,20 @@ os::Descriptor introduce_self(const std::string& socket_name, int rank) {
   return leader;
 }
 
-Meeting follow(os::Descriptor leader, Job& job) {
+Meeting follow(os::Descriptor leader, Store& store, Job& job) {
+  store.fence();
+  const auto errand = wire::receive_frame(leader.get());
+  if (!errand) fail(ErrorClass::other, "Another rank on this host ended during start-up.");
+  if (!errand->body.empty()) store.put(kHostKey, text_of(errand->body));
+  store.fence();
+
   os::Delivery delivery = os::receive_with_descriptors(leader.get());
   if (delivery.descriptors.size() != 2) fail(ErrorClass::other, "Another rank on this host ended during start-up.");
   const auto handout = Decoder{delivery.bytes}.get<Handout>();
   const wire::JobDescription description = read_description(delivery.descriptors[1].get(), job.seating);
   adopt_description(description, job);
   job.ancestor = handout.ancestor;
+  job.mixes_machines = handout.mixes_machines != 0;
   job.host_memory = std::move(delivery.descriptors[0]);
   Meeting meeting{.host_names = description.host_names};
   meeting.neighbours.push_back({handout.leader, std::move(leader)});
@@ -165,16 +213,14 @@ Meeting meet_on_host(Store& store, Job& job) {
   job.rank = identity.rank;
   job.app_number = identity.app_number;
   const std::string place = own_place(job);
-  store.put(kPlaceKey, place);
+
   if (job.rank == 0) store.put(kSeedKey, text_of(bytes_of(os::random_value<Seed>())));
 
   // Whoever gets the name first leads.
   const std::string socket_name = wire::socket_name_for("host", identity.job_name + place);
   const os::Descriptor listener = os::listen_locally(socket_name);
-  // The others connect only afterwards. The leader accepts nobody while it is in the fence, and more ranks than
-  // net.core.somaxconn would block in connect and never get there.
-  store.fence();
-  return listener ? lead(listener.get(), store, identity, job) : follow(introduce_self(socket_name, job.rank), job);
+  return listener ? lead(listener.get(), store, identity, job)
+                  : follow(introduce_self(socket_name, job.rank), store, job);
 }
 
 }  // namespace tutti::bootstrap

@@ -19,7 +19,7 @@ struct Meeting {
   std::vector<Neighbour> neighbours;  // for the host's leader all the others, and for those the leader
 };
 
-// Does for a job of another launcher what our daemon would: with one fence, one rank of each host works out where
+// Does for a job of another launcher what our daemon would: with two fences, one rank of each host works out where
 // everybody is, and hands that and the host's memory to the rest. Fills in `job`.
 Meeting meet_on_host(Store& store, Job& job);
 

@@ -124,6 +124,7 @@ std::unique_ptr<Client> join_mpiexec(Job& job) {
   job.rank = contact->rank;
   job.app_number = welcome.app_number;
   job.app_size = welcome.app_size;
+  job.mixes_machines = welcome.mixes_machines != 0;
   job.host_memory = std::move(delivery.descriptors[1]);
   job.ancestor = maker_of(delivery.descriptors[0].get());
   adopt_description(description, job);

@@ -1,8 +1,14 @@
+#include <map>
+#include <mutex>
+
+#include "base/immortal.hpp"
 #include "base/text.hpp"
 #include "bootstrap/bootstrap.hpp"
 #include "bootstrap/own_daemon.hpp"
 #include "os/files.hpp"
+#include "os/local_socket.hpp"
 #include "wire/contact.hpp"
+#include "wire/name_files.hpp"
 
 namespace tutti::bootstrap {
 namespace {
@@ -18,7 +24,7 @@ std::string demand(const wire::Frame& question, ErrorClass failure) {
 }
 
 wire::Frame name_request(Action action, std::string_view service, std::string_view port = {}) {
-  return wire::Frame::of(wire::NameRequest{action, std::string{service}, std::string{port}});
+  return wire::Frame::of(wire::NameRequest{action, std::string{service}, std::string{port}, job().id});
 }
 
 }  // namespace
@@ -45,12 +51,26 @@ void unpublish_name(std::string_view service, std::string_view port) {
 }
 
 std::optional<std::string> lookup_name(std::string_view service) {
-  job();
-  for (const std::string& socket_name : {daemon_socket_name(false), wire::service_socket_name(service)}) {
-    const auto answer = wire::ask(socket_name, name_request(Action::look_up, service));
-    if (answer && answer->yes) return answer->text;
-  }
-  return std::nullopt;
+  const auto ask = [question = name_request(Action::look_up, service)](const std::string& socket_name) {
+    const auto answer = wire::ask(socket_name, question);
+    return answer && answer->yes ? std::optional{answer->text} : std::nullopt;
+  };
+  std::optional<std::string> port = ask(daemon_socket_name(false));
+  if (!port) port = wire::find_in_name_files(service, job().id);
+  return port ? port : ask(wire::service_socket_name(service));
+}
+
+bool is_first_to_say(std::string_view topic) {
+  static std::mutex mutex;
+  static Immortal<std::map<std::string, os::Descriptor>> topics;
+  const std::lock_guard hold{mutex};
+  const auto [entry, is_new] = topics->try_emplace(fmt::format("{} {}", static_cast<std::uint64_t>(job().id), topic));
+  if (!is_new) return false;
+  if (!client().relays_notes())
+    return static_cast<bool>(entry->second = os::listen_locally(wire::socket_name_for("said", entry->first)));
+  return wire::ask(daemon_socket_name(false), name_request(Action::be_first, entry->first))
+      .value_or(wire::Answer{})
+      .yes;
 }
 
 }  // namespace tutti::bootstrap

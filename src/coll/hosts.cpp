@@ -4,6 +4,7 @@
 
 #include "coll/algorithms.hpp"
 #include "coll/handover.hpp"
+#include "coll/posted_blocks.hpp"
 #include "coll/shared.hpp"
 #include "coll/subtree_sums.hpp"
 
@@ -12,7 +13,7 @@ namespace {
 
 using Levels = Team::Levels;
 
-// A reduce-scatter this short costs only its steps, of which an allreduce needs fewer across the network.
+// A reduce-scatter this short costs only its steps, of which an allreduce needs fewer.
 constexpr Count kShortScatteredVector = 1 << 10;
 
 // Up to here in all, leaders pass on the blocks of an allgather. Each rank reads longer ones from their owners.
@@ -98,9 +99,8 @@ Routine bcast_in_levels(Collective&, Levels levels, Buffer data) {
 // What a host's leader carries in a gather or scatter: the blocks of the hosts in its subtree, its own host's first.
 struct Cargo {
   Cargo(const Levels& levels, const Partition& hosts, Count each) : leaders{levels.leaders.rooted_at(levels.root)} {
-    bounds = messages::bounds_of(leaders, levels.leads() ? messages::subtree_size(leaders) : 0, [&](int distance) {
-      return std::ssize(hosts.members(levels.leaders.after(distance))) * each;
-    });
+    bounds = messages::bounds_of(leaders, levels.leads() ? messages::subtree_size(leaders) : 0,
+                                 [&](int distance) { return hosts.size_of(levels.leaders.after(distance)) * each; });
     blocks = {leaders.call.scratch(bounds.back()), each};
   }
 
@@ -109,9 +109,19 @@ struct Cargo {
   Blocks blocks;
 };
 
-// Whose block the root carries at this place.
-int rank_in_cargo(const Partition& hosts, int root, int place) {
-  return hosts.ranks()[(hosts.start(hosts.part_of(root)) + place) % hosts.ranks().size()];
+// All ranks, host by host.
+std::span<const int> by_host(Collective& call, const Partition& hosts) {
+  const std::span<int> ranks = call.scratch_array<int>(call.comm.size());
+  hosts.list(ranks);
+  return ranks;
+}
+
+// Calls `visit` with each block that the root carries, and its rank.
+template <class Visit>
+void for_each_in_cargo(Collective& call, const Cargo& cargo, const Partition& hosts, Visit visit) {
+  const std::span<const int> ranks = by_host(call, hosts);
+  for (int place = 0; place < call.comm.size(); ++place)
+    visit(cargo.blocks[place], ranks[(hosts.start(hosts.own_part()) + place) % ranks.size()]);
 }
 
 Routine gather_in_levels(Collective& call, Buffer mine, const Blocks& all, int root, Count each) {
@@ -120,9 +130,8 @@ Routine gather_in_levels(Collective& call, Buffer mine, const Blocks& all, int r
   const Cargo cargo{levels, hosts, each};
   co_await gather_within(levels.part, mine, cargo.blocks, levels.leader);
   if (levels.leads()) co_await messages::gather_up(cargo.leaders, cargo.blocks[0].data, cargo.bounds);
-  for (int place = 0; place < call.comm.size() && call.comm.rank == root; ++place) {
-    copy(cargo.blocks[place], all[rank_in_cargo(hosts, root, place)]);
-  }
+  if (call.comm.rank == root)
+    for_each_in_cargo(call, cargo, hosts, [&](const Buffer& block, int rank) { copy(block, all[rank]); });
 }
 
 Routine scatter_in_levels(Collective& call, const Blocks& all, Buffer mine, int root, Count each) {
@@ -130,9 +139,7 @@ Routine scatter_in_levels(Collective& call, const Blocks& all, Buffer mine, int 
   const Levels levels = Team{call}.split(hosts, root);
   const Cargo cargo{levels, hosts, each};
   if (call.comm.rank == root) {
-    for (int place = 0; place < call.comm.size(); ++place) {
-      copy(all[rank_in_cargo(hosts, root, place)], cargo.blocks[place]);
-    }
+    for_each_in_cargo(call, cargo, hosts, [&](const Buffer& block, int rank) { copy(all[rank], block); });
     // In place, the root's own block is the send buffer, which must not be written.
     if (mine.data == all[root].data) mine = cargo.blocks[levels.leader];
   }
@@ -149,8 +156,9 @@ Routine alltoall_in_levels(Collective& call, const Blocks& from, const Blocks& t
   const int rows = levels.leads() ? levels.part.size : 0;
 
   // A row has one rank's blocks, host by host.
+  const std::span<const int> order = by_host(call, hosts);
   const Buffer row = call.scratch_buffer(ranks * each);
-  for (int place = 0; place < ranks; ++place) copy(from[hosts.ranks()[place]], row.part(place * each, each));
+  for (int place = 0; place < ranks; ++place) copy(from[order[place]], row.part(place * each, each));
   const Blocks table{call.scratch(rows * row.size), row.size};
   co_await gather_within(levels.part, row, table, levels.leader);
 
@@ -158,7 +166,7 @@ Routine alltoall_in_levels(Collective& call, const Blocks& from, const Blocks& t
     const Buffer outgoing = call.scratch_buffer(rows * row.size);
     const Buffer incoming = call.scratch_buffer(rows * row.size);
     const auto load_for = [&](const Buffer& all, int host) {
-      return all.part(hosts.start(host) * each * rows, std::ssize(hosts.members(host)) * each * rows);
+      return all.part(hosts.start(host) * each * rows, hosts.size_of(host) * each * rows);
     };
     // A load is in the order of its receivers, and then of its senders.
     const auto block_in = [&](const Buffer& all, int place, int own) {
@@ -176,7 +184,7 @@ Routine alltoall_in_levels(Collective& call, const Blocks& from, const Blocks& t
     }
     co_await call.transfers();
     for (int host = 0; host < hosts.size(); ++host) {
-      const Count senders = std::ssize(hosts.members(host));
+      const Count senders = hosts.size_of(host);
       const Buffer load = load_for(incoming, host);
       for (int own = 0; own < rows; ++own)
         copy(load.part(own * senders * each, senders * each), table[own].part(hosts.start(host) * each));
@@ -184,7 +192,7 @@ Routine alltoall_in_levels(Collective& call, const Blocks& from, const Blocks& t
   }
 
   co_await scatter_within(levels.part, table, row, levels.leader);
-  for (int place = 0; place < ranks; ++place) call.copy(row.part(place * each, each), to[hosts.ranks()[place]]);
+  for (int place = 0; place < ranks; ++place) call.copy(row.part(place * each, each), to[order[place]]);
 }
 
 // The blocks of these ranks, if they lie one after another in this order, as most do; otherwise spare memory.
@@ -223,8 +231,9 @@ Routine fill_stream_in_levels(Collective& call, const Partition& hosts, std::byt
 Routine allgather_in_stream(Collective& call, Buffer mine, const Blocks& all) {
   const Team team{call};
   const auto& hosts = call.state.placement.hosts;
-  const auto rank_at = [&](int place) { return hosts ? hosts->ranks()[place] : place; };
-  const int own_place = hosts ? hosts->start(hosts->part_of(team.rank)) + hosts->place_in_part(team.rank) : team.rank;
+  const std::span<const int> order = hosts ? by_host(call, *hosts) : std::span<const int>{};
+  const auto rank_at = [&](int place) { return hosts ? order[place] : place; };
+  const int own_place = hosts ? hosts->start(hosts->own_part()) + hosts->place_in_own(team.rank) : team.rank;
   const std::span<const Count> bounds =
       messages::bounds_of(call, team.size, [&](int place) { return all[rank_at(place)].size; });
   std::byte* const stream = stream_for(call, all, bounds, rank_at);
@@ -239,8 +248,7 @@ Routine allgather_in_stream(Collective& call, Buffer mine, const Blocks& all) {
 }
 
 // `root` may be kEveryRank, in this and the next two.
-Routine reduce_in_levels(Collective& call, const Partition& partition, Vectors vectors, int root) {
-  const Levels levels = Team{call}.split(partition, std::max(root, 0));
+Routine reduce_in_levels(Collective& call, Levels levels, Vectors vectors, int root) {
   if (levels.leads() && !vectors.out)
     vectors = vectors.between(vectors.input(), call.scratch_buffer(vectors.size, vectors.kind()));
   co_await reduce_within(levels.part, vectors, levels.leader);
@@ -266,25 +274,50 @@ Routine reduce_subtree_sums(Collective& call, const Partition& hosts, Vectors ve
   if (root == kEveryRank) co_await bcast_within(levels.part, result, levels.leader);
 }
 
+bool suits_subtree_sums(const Collective& call, const Vectors& vectors) {
+  const auto& hosts = call.state.placement.hosts;
+  return hosts && hosts->are_runs() && SubtreeSums::record_size(call.comm.size(), vectors.size) < messages::kLongVector;
+}
+
 // Only an exact operation may be regrouped by host. Any other keeps to the tree, whose subtrees seldom end with a host.
 Routine reduce_across(Collective& call, const Vectors& vectors, int root) {
-  const Placement& placement = call.state.placement;
-  const Partition& hosts = *placement.hosts;
-  const auto& subtrees = placement.subtrees;
-  if (vectors.is_exact() || (subtrees && subtrees->size() == hosts.size())) {
-    return reduce_in_levels(call, hosts, vectors, root);
+  const Team team{call};
+  const Partition& hosts = *call.state.placement.hosts;
+  const int subtree = call.state.placement.subtree_size;
+  if (vectors.is_exact() || subtree * hosts.size() == team.size)
+    return reduce_in_levels(call, team.split(hosts, std::max(root, 0)), vectors, root);
+  if (suits_subtree_sums(call, vectors)) return reduce_subtree_sums(call, hosts, vectors, root);
+  if (subtree == 1) return messages::reduce(team, vectors, root);
+  return reduce_in_levels(call, team.split(subtree, std::max(root, 0)), vectors, root);
+}
+
+// The record of the hosts before one holds just the subtrees from which its ranks' prefixes are made.
+Routine scan_subtree_sums(Collective& call, Vectors vectors, messages::Prefix prefix) {
+  const Levels levels = Team{call}.split(*call.state.placement.hosts, 0);
+  const Blocks operands{call.scratch(levels.leads() ? levels.part.size * vectors.size : 0), vectors.size};
+  const Buffer mine = Buffer::of(vectors.in, vectors.size);
+  const Buffer before = call.scratch_buffer(vectors.size);
+  co_await gather_within(levels.part, mine, operands, levels.leader);
+  if (levels.leads()) {
+    const SubtreeSums sums{call, vectors};
+    std::byte* const record = sums.record_of(call.comm.rank, levels.part.size, operands[0].data);
+    const Vectors records = vectors.of_record(sums, record);
+    co_await messages::scan(levels.leaders, records, messages::Prefix::exclusive);
+    if (!call.is_spoilt()) sums.make_prefixes(record, call.comm.rank, levels.part.size, operands[0].data);
   }
-  if (placement.hosts_are_runs && SubtreeSums::record_size(call.comm.size(), vectors.size) < messages::kLongVector) {
-    return reduce_subtree_sums(call, hosts, vectors, root);
+  co_await scatter_within(levels.part, operands, before, levels.leader);
+  if (call.comm.rank > 0 && prefix == messages::Prefix::inclusive) {
+    vectors.combine(before.data, vectors.in, vectors.out, vectors.size);
+  } else if (vectors.out) {
+    copy(call.comm.rank > 0 ? before : mine, vectors.output());
   }
-  return subtrees ? reduce_in_levels(call, *subtrees, vectors, root) : messages::reduce(Team{call}, vectors, root);
 }
 
 Routine keep_part_of_allreduce(Collective& call, Vectors vectors, std::span<const Count> bounds) {
-  const Vectors whole = vectors.between(vectors.in, call.scratch(vectors.size));
+  const Vectors whole = vectors.between(vectors.input(), call.scratch_buffer(vectors.size, vectors.kind()));
   co_await allreduce(call, whole);
-  const Buffer part = messages::slice(whole.out, bounds, call.comm.rank, call.comm.rank + 1);
-  copy(part, Buffer::of(vectors.out, part.size));
+  const Buffer part = messages::slice(whole.output(), bounds, call.comm.rank, call.comm.rank + 1);
+  copy(part, vectors.output().part(0, part.size));
 }
 
 }  // namespace
@@ -342,6 +375,7 @@ Routine alltoall(Collective& call, const Blocks& from, const Blocks& to) {
 
 Routine alltoallv(Collective& call, const Blocks& from, const Blocks& to) {
   const Team team{call};
+  if (const Count limit = longest_posted_block(call); limit > 0) return alltoallv_by_post(call, from, to, limit);
   if (&from == &to) return messages::exchange_in_place(team, to);
   const Neighbourhood* const near = many_neighbours(team);
   return near ? shared::exchange(team, *near, shared::Sends::a_block_for_each, from, to)
@@ -351,6 +385,7 @@ Routine alltoallv(Collective& call, const Blocks& from, const Blocks& to) {
 Routine scan(Collective& call, const Vectors& vectors, messages::Prefix prefix) {
   const Team team{call};
   if (team.size <= messages::kLongestChain) return messages::scan_in_chain(team, vectors, prefix);
+  if (suits_subtree_sums(call, vectors)) return scan_subtree_sums(call, vectors, prefix);
   const Neighbourhood* const near = vectors.size <= Handover::kLongestMessage ? neighbourhood_of(team) : nullptr;
   return near ? shared::scan(team, *near, vectors, prefix) : messages::scan(team, vectors, prefix);
 }
@@ -369,7 +404,8 @@ Routine reduce_scatter(Collective& call, const Vectors& vectors, std::span<const
     return once_agreed(Team{call}, *near, vectors.kind(), in_shared_memory,
                        [=, &call] { return messages::reduce_scatter(Team{call}, vectors, bounds); });
   }
-  if ((near || call.state.placement.hosts) && vectors.size <= kShortScatteredVector) {
+  const Count short_blocks = std::min(call.comm.size() * messages::kTinyBlock, messages::kLongestSlice);
+  if (call.state.placement.hosts ? vectors.size <= short_blocks : near && vectors.size <= kShortScatteredVector) {
     return keep_part_of_allreduce(call, vectors, bounds);
   }
   return messages::reduce_scatter(Team{call}, vectors, bounds);

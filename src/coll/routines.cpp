@@ -6,6 +6,7 @@
 #include "coll/algorithms.hpp"
 #include "coll/hosts.hpp"
 #include "coll/inter.hpp"
+#include "coll/posted_blocks.hpp"
 
 namespace tutti::coll {
 namespace {
@@ -81,6 +82,7 @@ Routine gather(Collective& call, Buffer mine, const Blocks& all, int root) {
 
 Routine gatherv(Collective& call, Buffer mine, const Blocks& all, int root) {
   if (call.comm.is_inter()) return inter::gather(call, mine, all, root);
+  if (call.state.placement.hosts) return gatherv_by_post(call, mine, all, root);
   return messages::gather_directly(Team{call}, mine, all, root);
 }
 
@@ -90,6 +92,7 @@ Routine scatter(Collective& call, const Blocks& all, Buffer mine, int root) {
 
 Routine scatterv(Collective& call, const Blocks& all, Buffer mine, int root) {
   if (call.comm.is_inter()) return inter::scatter(call, all, mine, root);
+  if (call.state.placement.hosts) return scatterv_by_post(call, all, mine, root);
   return messages::scatter_directly(Team{call}, all, mine, root);
 }
 

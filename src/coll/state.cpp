@@ -14,14 +14,16 @@ namespace tutti::coll {
 namespace {
 
 // Every member must come to the same answer, and ranks of two jobs do not see each other's hosts.
-Placement find_placement(const Group& group) {
-  const JobId own_job = engine::process_id(engine::self()).job;
-  std::vector<std::int64_t> hosts(group.size());
-  for (int rank = 0; rank < group.size(); ++rank) {
-    if (engine::process_id(group.peer(rank)).job != own_job) return {};
-    hosts[rank] = engine::host_of(group.peer(rank));
+std::shared_ptr<const Placement> find_placement(Group& group, int own_rank) {
+  static std::mutex mutex;
+  const std::lock_guard hold{mutex};
+  if (!group.placement) {
+    const auto host_of = [&](int rank) { return static_cast<int>(engine::host_of(group.peer(rank))); };
+    const bool has_strangers = !group.members_from(PeerId{bootstrap::job().size}).empty();
+    group.placement =
+        has_strangers ? std::make_shared<Placement>() : std::make_shared<Placement>(group.size(), own_rank, host_of);
   }
-  return Placement{hosts};
+  return std::static_pointer_cast<const Placement>(group.placement);
 }
 
 // Communicators that come and go, or that are copies of each other, mostly have the same ranks on a host.
@@ -44,14 +46,13 @@ std::shared_ptr<const Neighbourhood> neighbourhood_at(std::vector<int> places, i
 // Where ranks may die, a survivor could not tell whether the others expect its data in a notice or a message.
 std::shared_ptr<const Neighbourhood> find_neighbourhood(const Comm& comm, const Placement& placement) {
   if ((!placement.hosts && !placement.is_one_host) || bootstrap::job().survives_faults) return nullptr;
-  const std::span<const int> part =
-      placement.hosts ? placement.hosts->members(placement.hosts->part_of(comm.rank)) : std::span<const int>{};
+  const std::span<const int> part = placement.hosts ? placement.hosts->own_members() : std::span<const int>{};
   const int size = placement.hosts ? static_cast<int>(part.size()) : comm.size();
   if (size == 1) return nullptr;
   std::vector<int> places(size);
   for (int member = 0; member < size; ++member)
     places[member] = engine::host().place_of(comm.group->peer(placement.hosts ? part[member] : member));
-  return neighbourhood_at(std::move(places), placement.hosts ? placement.hosts->place_in_part(comm.rank) : comm.rank);
+  return neighbourhood_at(std::move(places), placement.hosts ? placement.hosts->place_in_own(comm.rank) : comm.rank);
 }
 
 }  // namespace
@@ -68,7 +69,7 @@ std::vector<RecordedCall> History::recent() const {
 
 void State::add_to(Comm& comm) {
   static const std::int64_t calls_without = setting("TUTTI_SHARED_COLLECTIVES_AFTER").number();
-  auto state = std::make_unique<State>(find_placement(*comm.group));
+  auto state = std::make_unique<State>(find_placement(*comm.group, comm.rank));
   state->neighbourhood = find_neighbourhood(comm, state->placement);
   state->calls_without_neighbourhood = calls_without;
   comm.collectives = std::move(state);

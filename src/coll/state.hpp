@@ -46,7 +46,7 @@ struct Series {
 };
 
 struct State final : Extension {
-  explicit State(Placement where) : placement{std::move(where)} {}
+  explicit State(std::shared_ptr<const Placement> where) : placement{*where}, placement_owner_{std::move(where)} {}
 
   static State& of(Comm& comm) {
     if (!comm.collectives) [[unlikely]]
@@ -60,7 +60,7 @@ struct State final : Extension {
   }
 
   History history;
-  const Placement placement;  // of the own group
+  const Placement& placement;  // of the own group
   Series blocking;
   Series nonblocking;
   Series persistent;
@@ -69,6 +69,8 @@ struct State final : Extension {
 
  private:
   static void add_to(Comm& comm);
+
+  std::shared_ptr<const Placement> placement_owner_;
 };
 
 }  // namespace tutti::coll

@@ -61,6 +61,19 @@ void SubtreeSums::join(const std::byte* left, const std::byte* right, std::byte*
   std::memcpy(result, spare_, record_size_);
 }
 
+void SubtreeSums::make_prefixes(std::byte* record, int first_rank, int ranks, std::byte* operands) const {
+  const Tree tree{call_.comm.size()};
+  const Count size = vectors_.size;
+  Head& head = *reinterpret_cast<Head*>(record);
+  if (first_rank == 0) head = {};
+  for (int rank = first_rank; rank < first_rank + ranks; ++rank, operands += size) {
+    std::memcpy(spare_, total(record), size);
+    for (int sum = 1; sum < head.sums; ++sum) vectors_.combine(spare_, total(record) + sum * size, spare_, size);
+    append(record, tree.position(rank + 1) - head.end, operands);
+    std::memcpy(operands, spare_, size);
+  }
+}
+
 void SubtreeSums::append(std::byte* record, int width, const std::byte* sum) const {
   Head& head = *reinterpret_cast<Head*>(record);
   const Count size = vectors_.size;

@@ -20,6 +20,9 @@ class SubtreeSums {
   std::byte* record_of(int first_rank, int ranks, const std::byte* operands) const;
   // `result` is one of the two.
   void join(const std::byte* left, const std::byte* right, std::byte* result) const;
+  // Replaces each of those vectors with the sum, from the left, of the largest subtrees before its rank.
+  // `record` covers all ranks before the first, if there are any, and is used up.
+  void make_prefixes(std::byte* record, int first_rank, int ranks, std::byte* operands) const;
   // Of a record that covers every rank.
   static const std::byte* total(const std::byte* record) { return record + sizeof(Head); }
 

@@ -23,25 +23,33 @@ namespace tutti::coll {
   }
 }
 
-Team Team::subset(std::span<const int> members, int own_index) const {
+Team Team::subset(int count, int own_index, const int* members, int first, int stride) const {
   Team team = *this;
-  team.size = static_cast<int>(members.size());
+  team.size = count;
   team.rank = own_index;
   team.is_whole_ = false;
-  team.members_ = members.data();
+  team.members_ = members;
+  team.first_ = first;
+  team.stride_ = stride;
   return team;
 }
 
-Team::Levels Team::split(const Partition& partition, int root) const {
-  const int own_part = partition.part_of(rank);
-  const int roots_part = partition.part_of(root);
-  Team leaders = subset(partition.leaders(), own_part);
+Team::Levels Team::join(Team part, int roots_place, Team leaders, int roots_part, int root) {
   leaders.stand_in_for_ = roots_part;
   leaders.stand_in_ = root;
-  return {.part = subset(partition.members(own_part), partition.place_in_part(rank)),
-          .leader = own_part == roots_part ? partition.place_in_part(root) : 0,
-          .leaders = leaders,
-          .root = roots_part};
+  return {.part = part, .leader = leaders.rank == roots_part ? roots_place : 0, .leaders = leaders, .root = roots_part};
+}
+
+Team::Levels Team::split(const Partition& partition, int root) const {
+  const int own = partition.own_part();
+  return join(subset(partition.size_of(own), partition.place_in_own(rank), partition.own_members().data()),
+              partition.place_in_own(root), subset(partition.size(), own, partition.leaders().data()),
+              partition.part_of(root), root);
+}
+
+Team::Levels Team::split(int part_size, int root) const {
+  return join(subset(part_size, rank % part_size, nullptr, rank / part_size * part_size), root % part_size,
+              subset(size / part_size, rank / part_size, nullptr, 0, part_size), root / part_size, root);
 }
 
 }  // namespace tutti::coll

@@ -45,7 +45,7 @@ class Team {
       return index;
     index = wrap(index + rotation_);
     if (index == stand_in_for_) return stand_in_;
-    return members_ ? members_[index] : index;
+    return members_ ? members_[index] : first_ + index * stride_;
   }
 
   // The same ranks, numbered so that `root` is 0.
@@ -60,6 +60,7 @@ class Team {
   struct Levels;
   // Of a whole group. In the root's part the root leads.
   Levels split(const Partition& partition, int root) const;
+  Levels split(int part_size, int root) const;
 
   Collective& call;
   int size;
@@ -67,11 +68,14 @@ class Team {
 
  private:
   void send_to_some(std::span<const int> ranks, const Buffer& data, std::uint32_t era) const;
-  Team subset(std::span<const int> members, int own_index) const;
+  Team subset(int count, int own_index, const int* members, int first = 0, int stride = 1) const;
+  static Levels join(Team part, int roots_place, Team leaders, int roots_part, int root);
 
   Comm* via_;
-  const int* members_ = nullptr;  // null for the whole group
-  bool is_whole_ = true;          // numbered as the group is
+  const int* members_ = nullptr;  // null if they are evenly spaced
+  int first_ = 0;
+  int stride_ = 1;
+  bool is_whole_ = true;  // numbered as the group is
   int rotation_ = 0;
   int stand_in_for_ = -1;
   int stand_in_ = 0;

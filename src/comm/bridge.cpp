@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "bootstrap/bootstrap.hpp"
 #include "coll/coll.hpp"
+#include "comm/bonds.hpp"
 #include "comm/create.hpp"
 #include "engine/peers.hpp"
 #include "object/group_algebra.hpp"
@@ -65,8 +66,10 @@ Ref<Group> remote_group(const Roster& roster, const Group& own) {
 Ref<Comm> bridge(Comm& local, int leader, const std::function<LeaderLine()>& find_link) {
   const Roster own_roster = roster_of(*local.group);
   std::optional<LeaderLine> link;
-  const Record agreement =
-      run_at_root(local, leader, [&] { return swap_rosters(link.emplace(find_link()), own_roster); });
+  const Record agreement = run_at_root(local, leader, [&] {
+    bind_to(link.emplace(find_link()).other());
+    return swap_rosters(*link, own_roster);
+  });
   Decoder agreed{agreement};
   const auto context = agreed.get<Context>();
   const auto remote_roster = agreed.get<Roster>();

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "coll/coll.hpp"
+#include "coll/colors.hpp"
 #include "coll/routines.hpp"
 #include "comm/registry.hpp"
 #include "engine/peers.hpp"
@@ -57,12 +58,7 @@ Request& start_activating(Comm& parent, const Ref<Comm>& comm) {
                      [comm](coll::Collective& call) { return share_context_and_activate(call, *comm); });
 }
 
-// What each rank brings to a split. A new communicator takes the context of its rank 0.
-struct Choice {
-  std::int64_t color;
-  std::int64_t key;
-  Context context;
-};
+using coll::Choice;
 
 struct Part {
   Ref<Group> group;  // null if nobody has the color
@@ -137,6 +133,16 @@ Request& start_duplicate(Comm& parent, Ref<Comm>& result) {
 
 Ref<Comm> split(Comm& parent, std::int64_t color, int key) {
   const Choice mine{color, key, fresh_context()};
+  // Among fewer ranks, gathering every choice takes fewer steps and little memory.
+  constexpr int kManyRanks = 64;
+  if (!parent.is_inter() && parent.size() >= kManyRanks && coll::State::of(parent).placement.hosts) {
+    coll::Alike alike;
+    coll::run(parent, {coll::Kind::composite, coll::Form::internal},
+              [&](coll::Collective& call) { return coll::find_alike(call, mine, alike); });
+    if (!alike.ranks.runs.empty())
+      return color == kUndefined ? nullptr
+                                 : assemble(alike.context, derive_group(*parent.group, alike.ranks), {}, &parent);
+  }
   const auto own_choices = coll::allgather_values(parent.is_inter() ? *parent.local : parent, mine);
   const auto remote_choices = parent.is_inter() ? coll::allgather_values(parent, mine) : std::vector<Choice>{};
   if (color == kUndefined) return {};

@@ -8,6 +8,7 @@
 #include "base/settings.hpp"
 #include "bootstrap/bootstrap.hpp"
 #include "coll/coll.hpp"
+#include "comm/bonds.hpp"
 #include "comm/bridge.hpp"
 #include "comm/create.hpp"
 #include "comm/ports.hpp"
@@ -120,6 +121,7 @@ void disconnect(Comm& comm) {
   comm.details->annotations.attributes.clear();
   detach_any_buffer(comm.send_buffer);
   engine::finish_abandoned([&](const Request& request) { return request.comm.get() == &comm; });
+  release(only_in_one(strangers));
   meet_for_the_last_time(comm);
   engine::drain();
   free_comm(comm);

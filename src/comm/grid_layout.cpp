@@ -41,14 +41,10 @@ int rank_in_grid(Comm& parent, const Cartesian& grid) {
   const auto& hosts = coll::State::of(parent).placement.hosts;
   if (!hosts) return parent.rank;
 
-  std::vector<int> host_ends{0};
-  for (int host = 0; host < hosts->size(); ++host) {
-    const std::span<const int> members = hosts->members(host);
-    host_ends.push_back(host_ends.back() +
-                        static_cast<int>(std::ranges::lower_bound(members, cells) - members.begin()));
-  }
-  const int own = host_ends[hosts->part_of(parent.rank)] + hosts->place_in_part(parent.rank);
-
+  std::vector<int> host_ends(hosts->size() + 1);
+  for (int rank = 0; rank < cells; ++rank) ++host_ends[hosts->part_of(rank) + 1];
+  std::partial_sum(host_ends.begin(), host_ends.end(), host_ends.begin());
+  const int own = host_ends[hosts->own_part()] + hosts->place_in_own(parent.rank);
   std::vector<int> lengths = grid.dims;
   std::vector<Count> corner(lengths.size());
   for (int first = 0; volume_of(lengths) > 1;) {

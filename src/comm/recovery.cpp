@@ -24,6 +24,35 @@ enum class RecoveryStep { vote, decision };
 // What the program's thread makes of a decision, in which `failed` are the members that are gone.
 using Conclusion = std::function<void(const Ballot& decision, const std::vector<PeerId>& failed, Status& status)>;
 
+// Those of both groups, in an order on which all agree.
+class Members {
+ public:
+  Members() = default;
+  explicit Members(const Comm& comm) : first_{comm.group}, second_{comm.is_inter() ? comm.peers : nullptr} {
+    if (second_ && !comes_first(*first_, *second_)) std::swap(first_, second_);
+  }
+
+  int size() const { return first_->size() + (second_ ? second_->size() : 0); }
+  PeerId operator[](int place) const {
+    return place < first_->size() ? first_->peer(place) : second_->peer(place - first_->size());
+  }
+
+  // Ascending, of those that are members.
+  std::vector<int> places_of(const std::vector<PeerId>& peers) const {
+    std::vector<int> places;
+    for (const PeerId peer : peers) {
+      if (first_->rank_of(peer) != kUndefined) places.push_back(first_->rank_of(peer));
+      if (second_ && second_->rank_of(peer) != kUndefined) places.push_back(first_->size() + second_->rank_of(peer));
+    }
+    std::ranges::sort(places);
+    return places;
+  }
+
+ private:
+  Ref<Group> first_;
+  Ref<Group> second_;
+};
+
 class AgreementRequest final : public Request {
  public:
   AgreementRequest(Comm& among, Conclusion conclusion) : conclusion_{std::move(conclusion)} { comm = &among; }
@@ -35,7 +64,7 @@ class AgreementRequest final : public Request {
 
   void conclude() override {
     if (!conclusion_) return;
-    const std::vector<PeerId> members = all_members(*comm);
+    const Members members{*comm};
     std::vector<PeerId> failed;
     for (const int member : decision_.failed) {
       failed.push_back(members[member]);
@@ -60,16 +89,16 @@ class Assembly {
  public:
   Assembly(engine::Lane& lane, std::uint64_t context) : lane_{lane}, context_{context} {}
 
-  void begin(AgreementRequest& request, std::vector<PeerId> members, Ballot vote) {
+  void begin(AgreementRequest& request, Members members, Ballot vote) {
     members_ = std::move(members);
-    self_ = static_cast<int>(std::find(members_.begin(), members_.end(), engine::self()) - members_.begin());
+    self_ = members_.places_of({engine::self()}).at(0);
     const std::uint64_t number = begun_++;
     Item& item = items_[number];
     item.request = &request;
     vote.undecided_from = std::find_if(items_.begin(), items_.end(), [](const auto& entry) {
                             return entry.second.request != nullptr;
                           })->first;
-    item.agreement.enter(static_cast<int>(members_.size()), self_, std::move(vote));
+    item.agreement.enter(members_.size(), self_, vote);
     advance(number, item);
     forget_settled();
   }
@@ -108,14 +137,14 @@ class Assembly {
     header.first = context_;
     header.second = number;
     to.send(header, {}, Buffer::of(Encoder{}.put(agreement.message()).bytes()), nullptr);
-    if (!agreement.is_decided()) to.expect_answer();
+    to.expect_answer();  // even a decision must be passed on
   }
 
   void forget_settled() { items_.erase(items_.begin(), items_.lower_bound(settled_)); }
 
   engine::Lane& lane_;
   std::uint64_t context_;
-  std::vector<PeerId> members_;
+  Members members_;
   int self_ = 0;
   std::uint64_t begun_ = 0;
   std::uint64_t settled_ = 0;  // every survivor knows the decisions before this one
@@ -131,7 +160,7 @@ Assembly& assembly_of(engine::Lane& lane, std::uint64_t context) {
 
 void on_message(engine::Lane& lane, engine::Arrival& arrival) {
   arrival.collect([&lane, from = arrival.peer, header = arrival.header](Bytes body) {
-    // We may have told a new leader that we know of no decision.
+    // We may have told a new parent that we know of no decision.
     if (engine::is_lost(from)) return;
     assembly_of(lane, header.first)
         .receive(RecoveryStep{header.detail}, header.second, static_cast<int>(header.word),
@@ -150,16 +179,9 @@ const engine::LossRegistration kLossObserver{on_loss};
 int side_of(const Comm& comm) { return comm.is_inter() && !comes_first(*comm.group, *comm.peers) ? 1 : 0; }
 
 Request& start(Comm& comm, int flag, Conclusion conclusion) {
-  std::vector<PeerId> members = all_members(comm);
-  const auto places_of = [&](const std::vector<PeerId>& peers) {
-    std::vector<int> places;
-    for (int place = 0; place < std::ssize(members); ++place) {
-      if (std::find(peers.begin(), peers.end(), members[place]) != peers.end()) places.push_back(place);
-    }
-    return places;
-  };
-  Ballot vote{.failed = places_of(engine::lost_peers()),
-              .acknowledged = places_of(p2p::acknowledged_losses(comm)),
+  Members members{comm};
+  Ballot vote{.failed = members.places_of(engine::lost_peers()),
+              .acknowledged = members.places_of(p2p::acknowledged_losses(comm)),
               .context = fresh_context().bits()};
   vote.flags[side_of(comm)] = flag;
 

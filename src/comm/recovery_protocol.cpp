@@ -29,11 +29,10 @@ Ballot combine(const Ballot& a, const Ballot& b) {
 
 }  // namespace
 
-void Agreement::enter(int size, int self, Ballot vote) {
+void Agreement::enter(int size, int self, const Ballot& vote) {
   size_ = size;
   self_ = self;
-  vote_ = std::move(vote);
-  on_vote(self, vote_);
+  on_vote(self, vote);
 }
 
 void Agreement::on_vote(int from, const Ballot& vote) {
@@ -45,37 +44,47 @@ void Agreement::on_decision(Ballot decision) {
   if (!decision_) decision_ = std::move(decision);
 }
 
+// The root is its own.
+int Agreement::parent(const IsLost& is_lost) const {
+  for (int member = self_; member > 0;) {
+    member = (member - 1) / kFanout;
+    if (!is_lost(member)) return member;
+  }
+  int lowest = 0;
+  while (lowest != self_ && is_lost(lowest)) ++lowest;
+  return lowest;
+}
+
+void Agreement::add_children(int member, const IsLost& is_lost, Addressees& living, std::vector<int>& dead) const {
+  for (int child = member * kFanout + 1; child <= (member + 1) * kFanout && child < size_; ++child) {
+    if (child == self_) continue;
+    (is_lost(child) ? dead : living).push_back(child);
+    if (is_lost(child)) add_children(child, is_lost, living, dead);
+  }
+}
+
 Agreement::Addressees Agreement::advance(const IsLost& is_lost) {
   if (size_ == 0) return {};
-  while (leader_ != self_ && is_lost(leader_)) ++leader_;
-  if (told_ == leader_) return {};
-  if (leader_ == self_) return lead(is_lost);
-  told_ = leader_;
-  return {leader_};
-}
+  const int above = parent(is_lost);
+  Addressees children;
+  std::vector<int> dead;
+  add_children(self_, is_lost, children, dead);
+  if (above == self_ && self_ != 0) {
+    dead.push_back(0);
+    add_children(0, is_lost, children, dead);
+  }
 
-Agreement::Addressees Agreement::lead(const IsLost& is_lost) {
+  const auto has_voted = [&](int member) { return voters_.contains(member); };
   if (!decision_) {
-    while (awaited_ < size_ && (voters_.contains(awaited_) || is_lost(awaited_))) ++awaited_;
-    if (awaited_ < size_) return {};
-    decide();
+    if (!std::ranges::all_of(children, has_voted)) return {};
+    std::erase_if(dead, has_voted);
+    std::ranges::sort(dead);
+    tally_.failed = either(tally_.failed, dead);
+    if (above == self_) decision_ = tally_;
   }
-  told_ = self_;
-  Addressees others;
-  for (int member = self_ + 1; member < size_; ++member) {
-    if (!is_lost(member)) others.push_back(member);
-  }
-  return others;
-}
-
-void Agreement::decide() {
-  std::vector<int> silent;
-  for (int member = 0; member < size_; ++member) {
-    if (!voters_.contains(member)) silent.push_back(member);
-  }
-  tally_.failed = either(tally_.failed, silent);
-  decision_ = tally_;
-  voters_.clear();
+  std::erase_if(children, [&](int child) { return !decision_ || !told_children_.insert(child).second; });
+  if (above != self_ && std::exchange(told_parent_, above) != above) children.push_back(above);
+  return children;
 }
 
 }  // namespace tutti::comm

@@ -1,8 +1,9 @@
 // Agreement among members that may die, given that every survivor learns of every death. It does no I/O.
 //
-// Each member sends its vote to the leader, which is the lowest member that it believes alive. The leader decides once
-// it has heard from everyone alive, and tells them all. When the leader changes, each member sends the new one its vote
-// again, or the decision if it has one. So the new leader cannot decide anew while a survivor knows an older decision.
+// The members form a tree, in which one's parent is its nearest living ancestor, or else the lowest living member, the
+// root. A member votes once its children have, and for them too; the root decides, and the decision goes back down.
+// One whose parent dies sends the next its vote again, or the decision if it has one. So a new root cannot decide anew
+// while a survivor knows an older decision.
 #pragma once
 
 #include <array>
@@ -36,7 +37,7 @@ class Agreement {
   using Addressees = std::vector<int>;
   using IsLost = std::function<bool(int member)>;
 
-  void enter(int size, int self, Ballot vote);
+  void enter(int size, int self, const Ballot& vote);
   // These may come before `enter`, but not from a member that is known to be lost.
   void on_vote(int from, const Ballot& vote);
   void on_decision(Ballot decision);
@@ -44,23 +45,22 @@ class Agreement {
   Addressees advance(const IsLost& is_lost);
 
   bool is_decided() const { return decision_.has_value(); }
-  // The decision, or until there is one this member's vote.
-  const Ballot& message() const { return decision_ ? *decision_ : vote_; }
+  // The decision, or until there is one the votes so far.
+  const Ballot& message() const { return decision_ ? *decision_ : tally_; }
 
  private:
-  Addressees lead(const IsLost& is_lost);
-  void decide();
+  static constexpr int kFanout = 8;
+
+  int parent(const IsLost& is_lost) const;
+  void add_children(int member, const IsLost& is_lost, Addressees& living, std::vector<int>& dead) const;
 
   int size_ = 0;
   int self_ = 0;
-  Ballot vote_;
-  std::optional<Ballot> decision_;
-  int leader_ = 0;
-  int told_ = -1;  // the leader that has our message; ourselves once everyone has it
-
-  std::set<int> voters_;
   Ballot tally_;
-  int awaited_ = 0;  // all below have voted or are lost
+  std::set<int> voters_;
+  std::optional<Ballot> decision_;
+  int told_parent_ = -1;
+  std::set<int> told_children_;
 };
 
 }  // namespace tutti::comm

@@ -73,6 +73,12 @@ std::vector<PeerId> strangers_in(const Comm& comm) {
   return strangers;
 }
 
+std::vector<PeerId> only_in_one(std::vector<PeerId> strangers) {
+  const std::lock_guard lock{registry().mutex};
+  std::erase_if(strangers, [](PeerId peer) { return registry().uses_of_stranger.at(peer) > 1; });
+  return strangers;
+}
+
 void disconnect_unused(const std::vector<PeerId>& strangers) {
   for (const PeerId peer : strangers) {
     std::unique_lock lock{registry().mutex};

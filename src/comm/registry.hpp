@@ -16,6 +16,8 @@ Ref<Comm> find_comm(Context context);
 // The members, in either group, that belong to other jobs.
 std::vector<PeerId> strangers_in(const Comm& comm);
 
+// Those of `strangers` that are in just one communicator.
+std::vector<PeerId> only_in_one(std::vector<PeerId> strangers);
 // Closes the connections to those of `strangers` that are in no communicator any longer.
 void disconnect_unused(const std::vector<PeerId>& strangers);
 

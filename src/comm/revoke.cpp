@@ -23,6 +23,12 @@ struct Revocation {
 Immortal<std::array<std::map<std::uint64_t, Revocation>, kLanes>> revocations;
 std::atomic<bool> has_revocations{false};
 
+std::vector<PeerId> all_members(const Comm& comm) {
+  std::vector<PeerId> members = members_of(*comm.group);
+  if (comm.is_inter()) std::ranges::copy(members_of(*comm.peers), std::back_inserter(members));
+  return members;
+}
+
 void tell_members(engine::Lane& lane, std::uint64_t context, const std::vector<PeerId>& members) {
   engine::Header header = engine::header_of(engine::Kind::revoke, 0);
   header.first = context;
@@ -73,14 +79,6 @@ void on_revoke(engine::Lane& lane, engine::Arrival& arrival) {
 const engine::HandlerRegistration kRevokeHandler{engine::Kind::revoke, on_revoke};
 
 }  // namespace
-
-std::vector<PeerId> all_members(const Comm& comm) {
-  std::vector<PeerId> members = members_of(*comm.group);
-  if (!comm.is_inter()) return members;
-  const std::vector<PeerId> remote = members_of(*comm.peers);
-  members.insert(comes_first(*comm.group, *comm.peers) ? members.end() : members.begin(), remote.begin(), remote.end());
-  return members;
-}
 
 void apply_early_revoke(Comm& comm) {
   if (!has_revocations) [[likely]]

@@ -9,7 +9,4 @@ void revoke(Comm& comm);
 // For a communicator that has just been registered: another member may have revoked it already.
 void apply_early_revoke(Comm& comm);
 
-// Both groups, in an order that is the same on every member.
-std::vector<PeerId> all_members(const Comm& comm);
-
 }  // namespace tutti::comm

@@ -11,6 +11,7 @@
 #include "base/report.hpp"
 #include "base/settings.hpp"
 #include "bootstrap/bootstrap.hpp"
+#include "comm/bonds.hpp"
 #include "comm/create.hpp"
 #include "comm/environment.hpp"
 #include "engine/engine.hpp"
@@ -55,6 +56,7 @@ void leave(Leaver leaver) {
   std::unique_lock lock{users_mutex};
   if (--users > 0 || is_forked_copy()) return;
   detach_any_buffer(p2p::process_buffer());
+  take_leave();
   engine::drain();
   engine::report_paths_if_asked();
   bootstrap::client().set_in_use(false);

@@ -3,7 +3,10 @@
 #include <functional>
 #include <numeric>
 
+#include "base/serial.hpp"
 #include "coll/coll.hpp"
+#include "coll/post.hpp"
+#include "coll/routines.hpp"
 #include "coll/state.hpp"
 #include "comm/create.hpp"
 #include "object/comm_details.hpp"
@@ -34,24 +37,62 @@ void attach_grid(Comm& comm, Cartesian grid) {
   attach(comm, {ranks, ranks, true}, std::move(grid));
 }
 
-// The edges that start or end at this rank, from whoever gave them.
+template <class Deliver>
+void post(Comm& comm, Deliver deliver) {
+  coll::run(comm, {coll::Kind::composite, coll::Form::internal}, deliver);
+}
+
+// The edges that start or end at this rank, in the order of the ranks that gave them.
 std::vector<Edge> deliver_edges(Comm& comm, const std::vector<Edge>& edges) {
-  std::vector<std::vector<Edge>> for_rank(comm.size());
+  coll::Mailbag bag;
   for (const Edge& edge : edges) {
-    for_rank[edge.source].push_back(edge);
-    if (edge.destination != edge.source) for_rank[edge.destination].push_back(edge);
+    bag.add({comm.rank, edge.source, bytes_of(edge)});
+    if (edge.destination != edge.source) bag.add({comm.rank, edge.destination, bytes_of(edge)});
   }
-  coll::Blocks outgoing;
-  std::vector<Count> outgoing_sizes;
-  for (const std::vector<Edge>& list : for_rank) {
-    const Buffer block = Buffer::of(std::as_bytes(std::span{list}));
-    outgoing.add(block);
-    outgoing_sizes.push_back(block.size);
-  }
-  const std::vector<Count> sizes = coll::alltoall_values(comm, outgoing_sizes);
-  std::vector<Edge> own(std::accumulate(sizes.begin(), sizes.end(), Count{0}) / sizeof(Edge));
-  coll::alltoallv(comm, outgoing, coll::Blocks::packed(own.data(), sizes));
+  post(comm, [&](coll::Collective& call) { return coll::exchange_letters(call, bag); });
+  std::vector<coll::Letter> letters = bag.letters();
+  std::ranges::stable_sort(letters, {}, &coll::Letter::from);
+  std::vector<Edge> own;
+  own.reserve(letters.size());
+  for (const coll::Letter& letter : letters) own.push_back(Decoder{letter.bytes}.get<Edge>());
   return own;
+}
+
+// Rank 0 lays the graph out. Each rank learns which node it gets, and to which rank its own goes.
+std::pair<int, int> trade_nodes(Comm& comm, const Neighbors& neighbors, const DistributedGraph& weights) {
+  coll::Mailbag bag;
+  bag.add({comm.rank, 0, Encoder{}.put(neighbors.destinations).put(weights.destination_weights).bytes()});
+  post(comm, [&](coll::Collective& call) { return coll::gather_letters(call, bag, 0); });
+  std::vector<Edge> edges;
+  for (const coll::Letter& letter : bag.letters()) {
+    Decoder given{letter.bytes};
+    const auto destinations = given.get<std::vector<int>>();
+    const auto their_weights = given.get<std::vector<int>>();
+    for (std::size_t i = 0; i < destinations.size(); ++i) {
+      if (destinations[i] != kProcNull) edges.push_back({letter.from, destinations[i], their_weights[i]});
+    }
+  }
+  bag = {};
+  if (comm.rank == 0) {
+    std::ranges::stable_sort(edges, {}, &Edge::source);
+    const std::vector<int> nodes = nodes_by_rank(comm, comm.size(), edges);
+    std::vector<std::array<int, 2>> trades(comm.size());
+    for (int rank = 0; rank < comm.size(); ++rank) {
+      trades[rank][0] = nodes[rank];
+      trades[nodes[rank]][1] = rank;
+    }
+    for (int rank = 0; rank < comm.size(); ++rank) bag.add({0, rank, bytes_of(trades[rank])});
+  }
+  post(comm, [&](coll::Collective& call) { return coll::scatter_letters(call, bag, 0); });
+  Decoder trade{bag.letters().at(0).bytes};
+  return {trade.get<int>(), trade.get<int>()};
+}
+
+// Ranks need not agree on `reorder`, and one rank must have room for the whole graph.
+bool is_worth_reordering(Comm& comm, const Neighbors& neighbors, bool reorders) {
+  constexpr std::int64_t kMostEdges = 1 << 22;
+  const std::int64_t own = reorders ? std::ssize(neighbors.destinations) : kMostEdges + 1;
+  return coll::State::of(comm).placement.hosts && coll::allreduce(comm, own, OpId::mpi_sum) <= kMostEdges;
 }
 
 }  // namespace
@@ -114,22 +155,42 @@ Ref<Comm> create_subgrid(Comm& parent, const Cartesian& grid, std::span<const in
   return comm;
 }
 
-Ref<Comm> create_graph(Comm& parent, Graph graph) {
+int rank_in_graph(Comm& parent, const Graph& graph) {
+  if (parent.rank >= graph.size()) return kUndefined;
+  std::vector<Edge> edges;
+  for (int node = 0; node < graph.size(); ++node) {
+    for (const int other : graph.neighbors_of(node)) edges.push_back({node, other, 1});
+  }
+  return nodes_by_rank(parent, graph.size(), edges)[parent.rank];
+}
+
+Ref<Comm> create_graph(Comm& parent, Graph graph, bool reorders) {
   Ref<Comm> comm = leading_ranks(parent, graph.size());
   if (!comm) return {};
+  if (reorders && coll::State::of(parent).placement.hosts) comm = split(*comm, 0, rank_in_graph(parent, graph));
   const std::span<const int> adjacent = graph.neighbors_of(comm->rank);
   const std::vector<int> ranks(adjacent.begin(), adjacent.end());
   attach(*comm, {ranks, ranks}, std::move(graph));
   return comm;
 }
 
-Ref<Comm> create_distributed_graph(Comm& parent, Neighbors neighbors, DistributedGraph weights) {
+Ref<Comm> create_distributed_graph(Comm& parent, Neighbors neighbors, DistributedGraph weights, bool reorders) {
   Ref<Comm> comm = private_duplicate(parent);
+  if (is_worth_reordering(*comm, neighbors, reorders)) {
+    const auto [node, heir] = trade_nodes(*comm, neighbors, weights);
+    coll::Mailbag bag;
+    bag.add({comm->rank, heir, Encoder{}.put(neighbors.sources).put(neighbors.destinations).put(weights).bytes()});
+    post(*comm, [&](coll::Collective& call) { return coll::exchange_letters(call, bag); });
+    Decoder inherited{bag.letters().at(0).bytes};
+    neighbors = {inherited.get<std::vector<int>>(), inherited.get<std::vector<int>>()};
+    weights = inherited.get<DistributedGraph>();
+    comm = split(*comm, 0, node);
+  }
   attach(*comm, std::move(neighbors), std::move(weights));
   return comm;
 }
 
-Ref<Comm> create_distributed_graph(Comm& parent, const std::vector<Edge>& edges, bool weighted) {
+Ref<Comm> create_distributed_graph(Comm& parent, const std::vector<Edge>& edges, bool weighted, bool reorders) {
   Neighbors neighbors;
   DistributedGraph weights{weighted, {}, {}};
   for (const Edge& edge : deliver_edges(parent, edges)) {
@@ -142,7 +203,7 @@ Ref<Comm> create_distributed_graph(Comm& parent, const std::vector<Edge>& edges,
       weights.destination_weights.push_back(edge.weight);
     }
   }
-  return create_distributed_graph(parent, std::move(neighbors), std::move(weights));
+  return create_distributed_graph(parent, std::move(neighbors), std::move(weights), reorders);
 }
 
 }  // namespace tutti::comm

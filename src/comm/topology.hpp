@@ -1,4 +1,4 @@
-// Process topologies. Only a grid's ranks may be reordered.
+// Process topologies.
 #pragma once
 
 #include <span>
@@ -35,6 +35,7 @@ struct DistributedGraph {
   bool weighted = false;
   std::vector<int> source_weights;
   std::vector<int> destination_weights;
+  static auto fields(auto& self) { return std::tie(self.weighted, self.source_weights, self.destination_weights); }
 };
 
 struct Topology : std::variant<Cartesian, Graph, DistributedGraph> {
@@ -49,14 +50,17 @@ struct Edge {
 
 // The rank that `reorder` gives this one, or kUndefined.
 int rank_in_grid(Comm& parent, const Cartesian& grid);
+int rank_in_graph(Comm& parent, const Graph& graph);
+// The same for each of the first ranks.
+std::vector<int> nodes_by_rank(Comm& parent, int nodes, const std::vector<Edge>& edges);
 
 // These are collective. Ranks beyond the topology's size get null.
 Ref<Comm> create_cartesian(Comm& parent, Cartesian grid, bool reorders);
 Ref<Comm> create_subgrid(Comm& parent, const Cartesian& grid, std::span<const int> kept);
-Ref<Comm> create_graph(Comm& parent, Graph graph);
-Ref<Comm> create_distributed_graph(Comm& parent, Neighbors neighbors, DistributedGraph weights);
+Ref<Comm> create_graph(Comm& parent, Graph graph, bool reorders);
+Ref<Comm> create_distributed_graph(Comm& parent, Neighbors neighbors, DistributedGraph weights, bool reorders);
 // Any rank may give any edges.
-Ref<Comm> create_distributed_graph(Comm& parent, const std::vector<Edge>& edges, bool weighted);
+Ref<Comm> create_distributed_graph(Comm& parent, const std::vector<Edge>& edges, bool weighted, bool reorders);
 
 // `count` factors of `product`, largest first, with the least difference between the largest and the smallest.
 std::vector<int> balanced_factors(int product, int count);

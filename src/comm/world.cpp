@@ -5,6 +5,8 @@
 #include <atomic>
 
 #include "bootstrap/bootstrap.hpp"
+#include "coll/coll.hpp"
+#include "comm/bonds.hpp"
 #include "comm/contexts.hpp"
 #include "comm/create.hpp"
 #include "comm/dynamic.hpp"
@@ -72,12 +74,17 @@ Comm& closing_comm() {
   return *closing;
 }
 
-void close_world(void (*meet)(Comm& everyone)) {
+void close_world(bool (*meet)(Comm& everyone, bool flag)) {
   if (!is_forked_copy()) {
     for (auto* slot : {&p2p::process_buffer(), &world->send_buffer, &self->send_buffer}) detach_any_buffer(*slot);
     // Within the job the barrier does this, and also lets a send go that nobody receives.
     engine::finish_abandoned_transfers([](const Comm& comm) { return !strangers_in(comm).empty(); });
-    bootstrap::job().survives_faults ? part_from_survivors(closing_comm()) : meet(closing_comm());
+    const bool may_lose_ranks = bootstrap::job().survives_faults;
+    if (may_lose_ranks) part_from_survivors(closing_comm());
+    const bool others_wait = !may_lose_ranks && meet(closing_comm(), has_bonds());
+    take_leave();
+    await_leave();
+    if (others_wait) coll::barrier(closing_comm());
   }
   leave();
   world->free_handle();

@@ -13,8 +13,8 @@ void open_world(ThreadLevel level);
 
 // The two halves of MPI_Finalize. The first runs the program's delete callbacks, while all of MPI still works.
 void delete_world_attributes();
-// `meet` is a barrier on closing_comm(), for a job that cannot lose ranks.
-void close_world(void (*meet)(Comm& everyone));
+// `meet` is a barrier on closing_comm(), for a job that cannot lose ranks. It tells whether any passed a flag.
+void close_world(bool (*meet)(Comm& everyone, bool flag));
 
 // The world's ranks during MPI_Finalize, on a context where nothing can match a call that a rank has yet to finish.
 Comm& closing_comm();

@@ -66,6 +66,7 @@ struct Buffer {
 
   // About the layout alone. To hand `data` to anything but `copy` and `reduce`, ask `is_plain`.
   bool is_contiguous() const { return layout == nullptr; }
+  bool is_converted() const { return layout && layout->is_converted(); }
   bool is_on_device() const { return kind >= MemoryKind::device; }
   // Whether the processor, the kernel and a network card can all take the stream from `data`.
   bool is_plain() const { return is_contiguous() && kind <= MemoryKind::shared; }

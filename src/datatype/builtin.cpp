@@ -213,4 +213,5 @@ void tutti::Datatype::load_builtin() {
   extent_ = is_pair ? round_up(true_extent_, row.alignment()) : size_;
   one_run_ = true_extent_ == size_;
   dense_ = extent_ == size_;
+  if (is_converted_) convert_in_streams();
 }

@@ -45,6 +45,8 @@ Datatype::Datatype(std::shared_ptr<const datatype::Structure> structure)
   }
   one_run_ = shape.piece.loop == nullptr;
   dense_ = one_run_ && (extent_ == size_ || size_ == 0);
+  if (size_ > 0 && std::ranges::any_of(structure_->recipe.types, [](const auto& type) { return type->is_converted(); }))
+    convert_in_streams();
 }
 
 Datatype::~Datatype() { delete labels_.load(std::memory_order_acquire); }

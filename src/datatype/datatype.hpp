@@ -35,6 +35,13 @@ class Datatype : public Object<Datatype> {
   // Whether any number of them are.
   bool is_dense() const { return dense_; }
 
+  // See datatype/long_double.hpp.
+  bool is_converted() const { return is_converted_; }
+  void convert_in_streams() {
+    is_converted_ = true;
+    one_run_ = dense_ = false;
+  }
+
   // The one predefined type that this is made of (itself, if predefined); null if it mixes several.
   const Datatype* element() const { return element_; }
   // Of a predefined type.
@@ -61,6 +68,7 @@ class Datatype : public Object<Datatype> {
   bool committed_ = false;
   bool one_run_ = false;
   bool dense_ = false;
+  bool is_converted_ = false;
   Count extent_ = 0;
   Count lower_bound_ = 0;
   Count true_extent_ = 0;

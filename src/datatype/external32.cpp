@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "datatype/builtin.hpp"
+#include "datatype/long_double.hpp"
 #include "datatype/numbers.hpp"
 #include "datatype/signature.hpp"
 #include "datatype/structure.hpp"
@@ -86,6 +87,7 @@ void convert_numbers(Towards direction, const Builtin& type, const std::byte* fr
   const Count count = elements * parts;
   Encoding source{type.format, type.size / parts};
   Encoding target{type.format == Format::long_double ? Format::real : type.format, type.external_size / parts};
+  if (is_long_double_portable()) source.format = target.format;
   const bool is_truth = type.format == Format::logical || type.format == Format::boolean;
   const bool same_bits = !is_truth && source.format == target.format && source.size == target.size;
   if (same_bits && source.size == 1) return reverse_each<1>(from, to, count);

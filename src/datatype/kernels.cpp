@@ -1,5 +1,6 @@
 #include "datatype/kernels.hpp"
 
+#include "datatype/long_double.hpp"
 #include "datatype/steps.hpp"
 
 #if defined(__clang__)
@@ -164,7 +165,8 @@ Kernel pair_kernel(OpId op, const Builtin& type) {
 
 Kernel sized_pair_kernel(OpId op, const Builtin& type) {
   const Builtin& value = builtin(type.value);
-  if (value.format == Format::long_double) return location_kernel<long double, int>(op);
+  if (value.format == Format::long_double)
+    return is_long_double_portable() ? location_kernel<Quad, int>(op) : location_kernel<long double, int>(op);
   switch (value.size) {
     case 2: return pair_kernel<std::int16_t>(op, type);
     case 4: return value.is_integer() ? pair_kernel<std::int32_t>(op, type) : pair_kernel<float>(op, type);
@@ -191,7 +193,8 @@ Kernel select_kernel(OpId op, const Builtin& type) {
     case Format::boolean:
     case Format::logical: return sized_integer_kernel(op, type);
     case Format::real: return sized_real_kernel(op, type);
-    case Format::long_double: return real_kernel<long double>(op, type);
+    case Format::long_double:
+      return is_long_double_portable() ? real_kernel<Quad>(op, type) : real_kernel<long double>(op, type);
     case Format::bfloat: return arithmetic_kernel<BFloat>(op);
     case Format::pair: return sized_pair_kernel(op, type);
     default: return nullptr;

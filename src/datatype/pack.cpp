@@ -1,5 +1,6 @@
 #include <array>
 
+#include "datatype/long_double.hpp"
 #include "datatype/on_device.hpp"
 #include "datatype/run_groups.hpp"
 #include "datatype/walk.hpp"
@@ -94,12 +95,19 @@ void unpack(const std::byte* from, std::span<const RunGroup> to, std::uintptr_t 
   move<Direction::unpack>(to, origin, from);
 }
 
+void datatype::copy_bits(const Buffer& from, const Buffer& to) {
+  const Count size = std::min(from.size, to.size);
+  if (from.is_on_device() || to.is_on_device()) return copy_with_device(from, to);
+  from.is_plain() ? move<Direction::unpack>(to, from.data, size) : move<Direction::pack>(from, to.data, size);
+}
+
 void datatype::copy_laid_out(Buffer from, Buffer to) {
   const Count size = std::min(from.size, to.size);
   if (from.data == to.data && from.layout == to.layout && from.skipped == to.skipped) return;
-  if (from.is_on_device() || to.is_on_device()) return copy_with_device(from, to);
-  if (from.is_plain()) return move<Direction::unpack>(to, from.data, size);
-  if (to.is_plain()) return move<Direction::pack>(from, to.data, size);
+  const bool converts = from.is_converted() || to.is_converted();
+  if (from.is_plain() || to.is_plain()) return converts ? copy_converting(from, to) : copy_bits(from, to);
+  if (!converts && (from.is_on_device() || to.is_on_device())) return copy_with_device(from, to);
+
   std::array<std::byte, 8192> staging;
   for (Count done = 0; done < size; done += std::ssize(staging)) {
     const Buffer piece = Buffer::of(staging).part(0, size - done);

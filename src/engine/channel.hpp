@@ -130,6 +130,7 @@ class Channel final : private Completion {
  private:
   friend class Arrival;
   friend class Lane;
+  friend class Rail;
 
   static constexpr Count kAllowance = 1 << 20;
 

@@ -6,6 +6,7 @@
 
 #include "base/immortal.hpp"
 #include "base/report.hpp"
+#include "datatype/long_double.hpp"
 #include "engine/directory.hpp"
 #include "engine/lane.hpp"
 #include "engine/threads.hpp"
@@ -13,6 +14,7 @@
 #include "engine/yielding.hpp"
 #include "os/barrier.hpp"
 #include "transport/network.hpp"
+#include "transport/pairs/pairs.hpp"
 #include "transport/shm/shm.hpp"
 
 namespace tutti::engine {
@@ -21,6 +23,7 @@ namespace {
 struct Engine {
   std::mutex mutex;
   std::vector<std::unique_ptr<transport::Transport>> transports;  // shared memory, then the networks
+  std::unique_ptr<transport::Transport> to_neighbours;            // of other jobs
   bool started = false;
   bool has_network = false;
 };
@@ -31,6 +34,7 @@ Lane& add_lane(int number) {
   if (Lane* found = open_lanes[number].load()) return *found;
   auto lane = std::make_unique<Lane>(number);
   for (const auto& transport : engine->transports) lane->add_transport(*transport);
+  if (engine->to_neighbours) lane->add_transport(*engine->to_neighbours, true);
   open_lanes[number] = lane.get();
   if (number >= lane_limit) lane_limit = number + 1;
   rouse_watcher();
@@ -52,6 +56,7 @@ void join_job() {
   const bool has_barriers = os::register_remote_barriers();
   const bootstrap::Job& job = bootstrap::job();
   set_reporter(fmt::format("rank {} on {}", job.rank, job.host_name));
+  if (job.mixes_machines || setting("TUTTI_PORTABLE_LONG_DOUBLE").flag()) datatype::make_long_double_portable();
   const bool shares_memory = transport::is_allowed("shm");
   BiasedLock::bias_allowed = has_barriers;
   plan_waits(job.seating.is_crowded);
@@ -102,8 +107,13 @@ void start() {
 
 void start_network() {
   const std::lock_guard hold{engine->mutex};
-  if (engine->has_network) return;
-  add_networks();
+  if (!engine->to_neighbours && transport::is_allowed("shm")) {
+    engine->to_neighbours = transport::pairs::start(bootstrap::job());
+    for_each_lane([&](Lane& lane) { lane.add_transport(*engine->to_neighbours, true); });
+  } else if (engine->has_network) {
+    return;
+  }
+  if (!engine->has_network) add_networks();
   start_watcher(true);
 }
 

@@ -1,5 +1,7 @@
 #include "engine/lane.hpp"
 
+#include "base/report.hpp"
+#include "bootstrap/bootstrap.hpp"
 #include "engine/engine.hpp"
 #include "engine/failure.hpp"
 #include "engine/peers.hpp"
@@ -22,7 +24,7 @@ bool Lane::poll_uncounted() {
 
 inline bool Lane::poll_carriers() {
   bool worked = false;
-  for (const Carrier& carrier : carriers_) worked |= carrier.endpoint->poll();
+  for (transport::Endpoint* endpoint : endpoints_) worked |= endpoint->poll();
   return worked;
 }
 
@@ -56,7 +58,8 @@ inline bool Lane::poll_carriers() {
   while (losses_applied_ < static_cast<int>(lost.size())) {
     const PeerId peer = lost[losses_applied_++];
     slot_for(peer).lose();
-    for (const Carrier& carrier : carriers_) carrier.endpoint->disconnect(peer);
+    for (const auto& rail : rails_) rail->lose(peer);
+    for (transport::Endpoint* endpoint : endpoints_) endpoint->disconnect(peer);
     announce_loss(*this, peer);
   }
 }
@@ -68,10 +71,8 @@ void Lane::flush_later(Channel& channel) {
 }
 
 Channel& Lane::slot_for(PeerId peer) {
-  const auto index = static_cast<std::size_t>(peer);
-  if (index >= channels_.size()) channels_.resize(index + 1);
-  if (!channels_[index]) channels_[index] = std::make_unique<Channel>(*this, peer);
-  return *channels_[index];
+  Channel* const found = channels_.find(peer);
+  return found ? *found : channels_.add(peer, std::make_unique<Channel>(*this, peer));
 }
 
 [[gnu::cold]] Channel& Lane::add_channel(PeerId peer) {
@@ -83,22 +84,53 @@ Channel& Lane::slot_for(PeerId peer) {
 void Lane::connect(Channel& channel) {
   for (const Carrier& carrier : carriers_) {
     if (transport::Link* link = carrier.endpoint->find(channel.peer)) return channel.attach(link);
-    if (&carrier == &carriers_.front()) continue;  // shared memory has no addresses
+  }
+  for (const Carrier& carrier : std::span{carriers_}.subspan(1)) {  // shared memory has no addresses
     const auto contact = find_contact(channel.peer, carrier.transport->name());
     if (!contact) return;
-    if (!contact->address.empty()) return channel.attach(&carrier.endpoint->connect(channel.peer, *contact));
+    if (carrier.endpoint->can_reach(channel.peer, *contact))
+      return channel.attach(&carrier.endpoint->connect(channel.peer, *contact));
   }
   lose_peer(channel.peer, "It has no transport in common with this rank. Check TUTTI_TRANSPORTS on both hosts.");
 }
 
-void Lane::add_transport(transport::Transport& transport) {
-  carriers_.push_back({&transport, transport.open(number, *this)});
+bool Lane::find_detour(PeerId peer, const std::string& why) {
+  Channel& channel = slot_for(peer);
+  const transport::Transport& last = *carriers_.back().transport;
+  if (!channel.link_ || &channel.link_->transport == &last ||
+      find_contact(peer, last.name()).value_or(transport::Contact{}).address.empty())
+    return false;
+  if (bootstrap::is_first_to_say("detour"))
+    report(fmt::format("goes on over {}, which may be slower, since it cannot reach {} otherwise", last.name(),
+                       describe(peer)),
+           why);
+  shun_path(peer, channel.link_->transport.name());
+  connect(channel);
+  return true;
+}
+
+std::vector<Channel*> Lane::rails_beside(const Channel& channel, bool calls_others) {
+  std::vector<Channel*> channels;
+  for (const auto& rail : rails_) {
+    if (!channel.link_ || &rail->main != &channel.link_->transport) continue;
+    if (calls_others) rail->call(channel.peer);
+    if (Channel* beside = rail->channel_to(channel.peer)) channels.push_back(beside);
+  }
+  return channels;
+}
+
+void Lane::add_transport(transport::Transport& transport, bool is_for_neighbours) {
+  const auto added = carriers_.insert(is_for_neighbours ? carriers_.begin() + 1 : carriers_.end(),
+                                      {&transport, transport.open(number, *this)});
+  endpoints_.push_back(added->endpoint.get());
+  for (std::size_t index = 0; index < transport.rails.size(); ++index)
+    endpoints_.push_back(rails_.emplace_back(std::make_unique<Rail>(*this, transport, index))->endpoint.get());
 }
 
 void Lane::on_contact_known(PeerId peer) {
-  const auto index = static_cast<std::size_t>(peer);
-  if (index >= channels_.size() || !channels_[index] || channels_[index]->link_ || channels_[index]->lost_) return;
-  connect(*channels_[index]);
+  Channel* const waiting = channels_.find(peer);
+  if (!waiting || waiting->link_ || waiting->lost_) return;
+  connect(*waiting);
   poll_uncounted();
 }
 
@@ -112,16 +144,16 @@ void Lane::disconnect(PeerId peer) {
 
 bool Lane::is_drained() {
   bool drained = !has_backlog();
-  for (const Carrier& carrier : carriers_) drained = drained && carrier.endpoint->drained();
+  for (transport::Endpoint* endpoint : endpoints_) drained = drained && endpoint->drained();
   return drained;
 }
 
 bool Lane::prepare_to_sleep(std::vector<int>& descriptors) {
   bool may_sleep = true;
-  for (const Carrier& carrier : carriers_) {
-    if (carrier.endpoint->descriptor() < 0) continue;
-    descriptors.push_back(carrier.endpoint->descriptor());
-    may_sleep &= carrier.endpoint->may_sleep();
+  for (transport::Endpoint* endpoint : endpoints_) {
+    if (endpoint->descriptor() < 0) continue;
+    descriptors.push_back(endpoint->descriptor());
+    may_sleep &= endpoint->may_sleep();
   }
   return may_sleep;
 }

@@ -7,6 +7,8 @@
 
 #include "engine/biased_lock.hpp"
 #include "engine/channel.hpp"
+#include "engine/peer_table.hpp"
+#include "engine/rail.hpp"
 #include "engine/reasons.hpp"
 #include "engine/task.hpp"
 #include "object/context.hpp"
@@ -32,12 +34,8 @@ class alignas(kCacheLine) Lane final : private transport::Sink {
       return *found;
     return add_channel(peer);
   }
-  Channel* find_channel(PeerId peer) const {
-    const auto index = static_cast<std::size_t>(peer);
-    return index < channels_.size() ? channels_[index].get() : nullptr;
-  }
-  // By peer; null where there has been no traffic.
-  const std::vector<std::unique_ptr<Channel>>& channels() const { return channels_; }
+  Channel* find_channel(PeerId peer) const { return channels_.find(peer); }
+  const std::vector<std::unique_ptr<Channel>>& channels() const { return channels_.all(); }
 
   // Handles what has arrived and sends what is queued. True if anything happened.
   bool poll() {
@@ -47,7 +45,11 @@ class alignas(kCacheLine) Lane final : private transport::Sink {
   // The same for the library's threads.
   bool poll_uncounted();
 
-  void add_transport(transport::Transport& transport);
+  // The channels on further cards that run beside this one, and are up.
+  std::vector<Channel*> rails_beside(const Channel& channel, bool calls_others = true);
+
+  // They are tried in the order in which they were added, except that one for neighbours comes before the networks.
+  void add_transport(transport::Transport& transport, bool is_for_neighbours = false);
   void on_contact_known(PeerId peer);
   // For a process of another job that no communicator holds any longer. Sending to it again connects again.
   void disconnect(PeerId peer);
@@ -66,10 +68,12 @@ class alignas(kCacheLine) Lane final : private transport::Sink {
 
  private:
   friend class Channel;
+  friend class Rail;
 
   void on_frame(PeerId from, const Header& header, Bytes payload) override { channel(from).receive(header, payload); }
   MutableBytes continuation_target(PeerId from) override { return channel(from).landing_target(); }
   void on_peer_lost(PeerId peer, std::string why) override;
+  bool find_detour(PeerId peer, const std::string& why) override;
   void on_peer_starved(PeerId peer) override { channel(peer).expect_answer(); }
   void poll_soon() override;
   PeerId peer_of(ProcessId id) override;
@@ -90,8 +94,10 @@ class alignas(kCacheLine) Lane final : private transport::Sink {
   BiasedLock lock_;
   std::atomic<std::uint32_t> polls_{};
   int losses_applied_ = 0;
-  std::vector<std::unique_ptr<Channel>> channels_;
+  PeerTable<Channel> channels_;
   std::vector<Carrier> carriers_;  // best first
+  std::vector<std::unique_ptr<Rail>> rails_;
+  std::vector<transport::Endpoint*> endpoints_;  // of both
   std::vector<Channel*> to_flush_;
   std::vector<Channel*> to_nudge_;
 };

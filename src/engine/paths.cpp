@@ -41,9 +41,11 @@ void report_paths_if_asked() {
   std::map<std::string, std::set<int>> tables;
   for_each_lane([&](Lane& lane) {
     for (const auto& channel : lane.channels()) {
-      if (!channel || !channel->link() || channel->peer == self()) continue;
+      if (!channel->link() || channel->peer == self()) continue;
       const transport::Transport& transport = channel->link()->transport;
-      const std::string details = transport.details();
+      std::string details = transport.details();
+      if (const std::size_t rails = lane.rails_beside(*channel, false).size(); rails > 0)
+        details += fmt::format("{}striping over {} cards", details.empty() ? "" : ", ", rails + 1);
       const auto path =
           details.empty() ? std::string{transport.name()} : fmt::format("{} ({})", transport.name(), details);
       paths[path].insert(to_int(channel->peer));

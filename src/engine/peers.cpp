@@ -3,6 +3,7 @@
 #include <charconv>
 #include <map>
 #include <mutex>
+#include <set>
 #include <unordered_map>
 
 #include "base/immortal.hpp"
@@ -27,6 +28,9 @@ struct Directory {
   std::vector<Stranger> strangers;  // the processes of other jobs, numbered on from our job's size
   std::map<ProcessId, PeerId> numbers;
   std::unordered_map<PeerId, std::optional<std::string>> records;  // empty while the launcher is being asked
+
+  std::set<std::pair<std::string, std::string>> shunned;  // hosts and transports
+  std::string card_record;                                // ours, without the rails
 
   Stranger& stranger(PeerId peer) { return strangers[to_int(peer) - bootstrap::job().size]; }
 };
@@ -80,6 +84,11 @@ std::string set_own_addresses(std::span<const std::unique_ptr<transport::Transpo
   for (const auto& network : networks) record += fmt::format("{}={}|", network->name(), network->address());
   if (record.empty()) record = "none=|";
   const std::lock_guard hold{directory->mutex};
+  directory->card_record = record;
+  for (const auto& network : networks) {
+    for (std::size_t index = 0; index < network->rails.size(); ++index)
+      record += fmt::format("{}={}|", rail_name(*network, index), network->rails[index]->address());
+  }
   directory->records[self()] = record;
   return record;
 }
@@ -134,10 +143,20 @@ std::optional<transport::Contact> find_contact(PeerId peer, std::string_view tra
   const std::optional<std::string> record = entry->second;
   const bootstrap::Secret secret = is_own_job(peer) ? bootstrap::job().secret : directory->stranger(peer).secret;
   hold.unlock();
-  if (record)
-    return transport::Contact{process_id(peer), host_name_of(peer), secret, address_in(*record, transport_name)};
+  if (record) {
+    transport::Contact contact{process_id(peer), host_name_of(peer), secret, address_in(*record, transport_name)};
+    hold.lock();
+    if (directory->shunned.contains({contact.host_name, std::string{transport_name}})) contact.address.clear();
+    return contact;
+  }
   if (is_new && is_own_job(peer)) bootstrap::client().request_address(to_int(peer));
   return std::nullopt;
+}
+
+void shun_path(PeerId peer, std::string_view transport_name) {
+  const std::string host_name = host_name_of(peer);
+  const std::lock_guard hold{directory->mutex};
+  directory->shunned.emplace(host_name, transport_name);
 }
 
 std::string own_card() {
@@ -147,7 +166,7 @@ std::string own_card() {
   for (const std::byte byte : job.secret) secret += fmt::format("{:02x}", static_cast<unsigned>(byte));
   const std::lock_guard hold{directory->mutex};
   return fmt::format("{:x}|{:x}|{}|{}|{}", static_cast<std::uint64_t>(job.id), job.rank, secret,
-                     job.host_name.empty() ? "localhost" : job.host_name, *directory->records[self()]);
+                     job.host_name.empty() ? "localhost" : job.host_name, directory->card_record);
 }
 
 PeerId meet(std::string_view card) {

@@ -31,6 +31,9 @@ std::string describe(PeerId peer);
 // every lane's on_contact_known follows. An empty address means that the peer lacks the transport.
 std::optional<transport::Contact> find_contact(PeerId peer, std::string_view transport_name);
 
+// From now on all on the peer's host seem to lack the transport.
+void shun_path(PeerId peer, std::string_view transport_name);
+
 // Printable text with which a process of any job can reach this one. It holds the job's secret.
 // The first call starts the network, if the job had no need of it.
 std::string own_card();

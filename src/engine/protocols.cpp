@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "datatype/long_double.hpp"
+
 namespace tutti::engine {
 namespace {
 
@@ -23,15 +25,16 @@ std::string describe_limit(Count size) {
 }
 
 std::string_view describe_way(const Protocols::Row& row) {
-  constexpr std::array<std::string_view, 9> kWays{"in the slot",
-                                                  "in one frame",
-                                                  "in frames, at once",
-                                                  "in frames, once it is received",
-                                                  "in frames while the sender waits, otherwise by a single copy",
-                                                  "by a single copy",
-                                                  "in pieces, through pinned memory",
-                                                  "from device to device",
-                                                  "straight through the network card"};
+  constexpr std::array<std::string_view, 10> kWays{"in the slot",
+                                                   "in one frame",
+                                                   "in frames, at once",
+                                                   "in frames, once it is received",
+                                                   "in frames while the sender waits, otherwise by a single copy",
+                                                   "by a single copy",
+                                                   "in stripes over several cards",
+                                                   "in pieces, through pinned memory",
+                                                   "from device to device",
+                                                   "straight through the network card"};
   const bool is_refused =
       row.kind == MemoryKind::host && row.protocol > Protocol::streamed && !row.link->reaches_memory();
   return kWays[static_cast<std::size_t>(is_refused ? Protocol::streamed : row.protocol)];
@@ -79,6 +82,8 @@ std::string Protocols::describe() const {
     text += fmt::format("  {:<23}{:<15}{}\n", is_first ? heading : "", describe_limit(row.up_to), describe_way(row));
     before = &row;
   }
+  if (datatype::is_long_double_portable())
+    text += fmt::format("  {:<38}as binary128, like memory with gaps\n", "long double");
   return text;
 }
 

@@ -17,6 +17,7 @@ enum class Protocol : std::uint8_t {
   streamed,
   streamed_or_fetched,  // streaming is quicker, but only while the sender is there to do its half
   fetched,
+  striped,          // in place of those three, where both ranks have several cards
   staged,           // in pieces through pinned memory
   between_devices,  // the receiver's device copies it, if it can; otherwise as staged
   by_card,          // the same with the receiver's network card

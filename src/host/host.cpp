@@ -100,7 +100,7 @@ void Host::keep_near(MutableBytes memory) const {
   std::array<std::uint64_t, 16> nodes{};
   unsigned node = 0;
   const bool has_choice = seating_.map.objects(Level::numa).size() > 1 && seat(own_place_).domain >= 0;
-  if (!has_choice || getcpu(nullptr, &node) != 0 || node >= 64 * nodes.size()) return;
+  if (!has_choice || syscall(SYS_getcpu, nullptr, &node, nullptr) != 0 || node >= 64 * nodes.size()) return;
   nodes[node / 64] = std::uint64_t{1} << node % 64;
   // On shared memory the policy belongs to the file's pages. It is only a wish, so a refusal does not matter.
   const auto start = reinterpret_cast<std::uintptr_t>(memory.data()) / os::page_size() * os::page_size();

@@ -53,7 +53,7 @@ Ref<File> File::open(Comm& comm, std::string_view name, int mode, const Hints& h
   file->mode_ = mode;
   io::check_same(*file->comm_, mode, "the file's mode");
   check_mode(mode);
-  file->open_storage(io::path_of(name), permissions_in(hints));
+  file->open_storage(io::path_of(name), hints);
   file->noted_hints_ = {{"filename", std::string{name}},
                         {std::string{comm::kMemoryKindsKey}, std::string{comm::kMemoryKinds}}};
   file->set_hints(hints);
@@ -73,7 +73,7 @@ Ref<File> File::open(Comm& comm, std::string_view name, int mode, const Hints& h
 }
 
 // Rank 0 goes first, so that one rank creates the file and MPI_MODE_EXCL means something.
-void File::open_storage(const std::string& path, int permissions) {
+void File::open_storage(const std::string& path, const Hints& hints) {
   int flags = mode_ & mpi::kModeRdonly ? O_RDONLY : O_RDWR;
   if (mode_ & mpi::kModeWronly) flags = O_WRONLY;
   int creation = mode_ & mpi::kModeCreate ? O_CREAT : 0;
@@ -84,7 +84,10 @@ void File::open_storage(const std::string& path, int permissions) {
     if (mode_ & mpi::kModeDeleteOnClose) {
       path_to_delete_ = path.starts_with('/') ? path : os::join_path(os::current_directory(), path);
     }
-    storage_.open(path, flags | creation, permissions);
+    const io::Striping wish{hints.number("striping_unit").value_or(0), hints.number("striping_factor").value_or(0)};
+    if (creation && (wish.unit != 0 || wish.factor != 0) && io::create_with_striping(path, permissions_in(hints), wish))
+      creation = 0;
+    storage_.open(path, flags | creation, permissions_in(hints));
   });
   on_every_rank(*comm_, [&] {
     if (comm_->rank != 0) storage_.open(path, flags, 0);
@@ -156,7 +159,7 @@ void File::set_atomic(bool atomic) {
 
 void File::set_hints(const Hints& hints) {
   auto updated = std::make_shared<io::Tuning>(*tuning());
-  updated->update(*comm_, hints);
+  updated->update(*comm_, hints, storage_);
   const std::lock_guard lock{mutex_};
   tuning_ = std::move(updated);
   if (const std::optional<std::string> style = hints.get("access_style")) noted_hints_.set("access_style", *style);

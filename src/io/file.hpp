@@ -64,7 +64,7 @@ class File : public Object<File> {
   Annotations annotations{{ObjectKind::file, index()}};
 
  private:
-  void open_storage(const std::string& path, int permissions);
+  void open_storage(const std::string& path, const Hints& hints);
   void wait_for_operations() const;
   void change_size(Count size, void (io::Storage::*change)(Count));
   void check_seekable() const;

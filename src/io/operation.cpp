@@ -35,11 +35,14 @@ struct Work {
   Request* started = nullptr;  // the worker's job, if the rank has started alone
 };
 
-// What each rank tells the others first.
+// What the ranks tell each other first, by taking the greatest of each. Only those that would aggregate have bounds.
 struct Extent {
-  Range bounds;  // empty unless the rank would like to aggregate
+  Count least_begin_negated = -INT64_MAX;
+  Count end = 0;
   Count file_size = 0;
-  bool has_failed = false;
+  Count has_failed = 0;
+
+  Range bounds() const { return {std::min(-least_begin_negated, end), end}; }
 };
 
 bool would_aggregate(const Work& work) {
@@ -48,6 +51,7 @@ bool would_aggregate(const Work& work) {
   if (!access.view->representation().is_native() || !access.view->is_ascending(access.positions)) return false;
   const Aggregate policy = work.tuning->policy(access.direction);
   if (policy != Aggregate::automatic) return policy == Aggregate::enable;
+  if (work.tuning->keeps_stripes_apart(access.direction)) return true;
   const Count run = access.view->run_length();
   return run < access.positions.size() && run < (work.tuning->spans_hosts ? kLongRemoteRun : kLongLocalRun);
 }
@@ -56,41 +60,14 @@ Extent extent_of(Work& work) {
   Extent extent;
   if (!work.has_started && would_aggregate(work)) {
     work.outcome.attempt([&] {
-      extent.bounds = work.access.view->bounds(work.access.positions);
+      const Range bounds = work.access.view->bounds(work.access.positions);
+      extent = {-bounds.begin, bounds.end};
       if (work.access.direction == Direction::read) extent.file_size = work.file->storage().size();
     });
   }
   extent.has_failed = !work.has_started && work.outcome.error();
   return extent;
 }
-
-bool are_interleaved(std::vector<Range> bounds) {
-  std::erase_if(bounds, [](Range range) { return range.size() == 0; });
-  std::sort(bounds.begin(), bounds.end(), [](Range left, Range right) { return left.begin < right.begin; });
-  const auto overlap = [](Range left, Range right) { return right.begin < left.end; };
-  return std::adjacent_find(bounds.begin(), bounds.end(), overlap) != bounds.end();
-}
-
-// What all ranks conclude from the extents.
-struct Plan {
-  Plan(const Work& work, const std::vector<Extent>& extents) {
-    const bool reads = work.access.direction == Direction::read;
-    for (const Extent& extent : extents) {
-      has_failed |= extent.has_failed;
-      file_size = std::max(file_size, extent.file_size);
-    }
-    if (!reads) file_size = INT64_MAX;
-    for (const Extent& extent : extents) {
-      bounds.push_back({std::min(extent.bounds.begin, file_size), std::min(extent.bounds.end, file_size)});
-    }
-    aggregates = work.tuning->policy(work.access.direction) == Aggregate::enable || are_interleaved(bounds);
-  }
-
-  bool has_failed = false;
-  bool aggregates = false;
-  Count file_size = 0;  // where accesses stop
-  std::vector<Range> bounds;
-};
 
 // A user's conversion functions stay on the program's thread.
 void start_alone(Work& work) {
@@ -103,26 +80,40 @@ void start_alone(Work& work) {
 }
 
 coll::Routine move_together(coll::Collective& call, Work& work) {
-  const Extent extent = extent_of(work);
-  std::vector<Extent> extents(call.comm.size());
-  const coll::Blocks all{extents.data(), sizeof extent};
-  co_await coll::allgather(call, Buffer::of(bytes_of(extent)), all);
-  call.check();
-  const Plan plan{work, extents};
-  if (plan.has_failed) co_return;
-
   const Access& access = work.access;
+  const Extent own = extent_of(work);
+  Extent all;
+  const coll::Reduction greatest{&own, &all, sizeof all / sizeof(Count), &predefined_type(TypeId::mpi_int64_t),
+                                 &predefined_op(OpId::mpi_max)};
+  co_await coll::allreduce(call, greatest);
+  call.check();
+  if (all.has_failed) co_return;
+
+  bool aggregates = all.bounds().size() > 0;
+  if (aggregates && work.tuning->policy(access.direction) != Aggregate::enable &&
+      !work.tuning->keeps_stripes_apart(access.direction)) {
+    // Parts that are together longer than the stretch which they lie in are interleaved. The sum could overflow an
+    // integer.
+    auto spanned = static_cast<double>(own.bounds().size());
+    const coll::Reduction sum{&spanned, &spanned, 1, &predefined_type(TypeId::mpi_double),
+                              &predefined_op(OpId::mpi_sum)};
+    co_await coll::allreduce(call, sum);
+    call.check();
+    aggregates = spanned > static_cast<double>(all.bounds().size());
+  }
+  const Count stop = access.direction == Direction::read ? all.file_size : INT64_MAX;
   Range positions;
-  if (plan.aggregates && extent.bounds.size() > 0) {
-    positions = {access.positions.begin, access.view->position_from(plan.file_size, access.positions)};
+  if (aggregates && own.bounds().size() > 0) {
+    positions = {access.positions.begin, access.view->position_from(stop, access.positions)};
     work.moved = positions.size();
   } else if (!work.has_started) {
     start_alone(work);
     if (work.started) call.include(*std::exchange(work.started, nullptr));
     co_await call.transfers();
   }
-  if (!plan.aggregates) co_return;
-  const Participation part{work.file->storage(),      *work.tuning,       access,      positions, plan.bounds,
+  if (!aggregates) co_return;
+  const Range bounds{std::min(all.bounds().begin, stop), std::min(all.end, stop)};
+  const Participation part{work.file->storage(),      *work.tuning,       access,      positions, bounds,
                            work.file->always_locks(), work.in_background, work.outcome};
   co_await two_phase(call, part);
 }

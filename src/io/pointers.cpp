@@ -29,6 +29,11 @@ Access File::describe(io::Direction direction, const void* base, Count count, co
     fail(ErrorClass::access, "\"{}\" was opened with MPI_MODE_WRONLY.", storage_.path());
   }
   Access access{direction, const_cast<void*>(base), count, &type, view(), {}, atomic_ || always_locks_};
+  if (type.is_converted() && access.view->representation().is_native()) {
+    fail(ErrorClass::unsupported_datarep,
+         "The job's hosts differ in their long double, so a file cannot hold a native one. Set a view with "
+         "\"external32\".");
+  }
   const Count size = datatype::checked_product(count, access.view->representation().in_file(type)->size());
   access.kind = Buffer::of_program(base, count, type, comm_->has_only_host_buffers).kind;
   if (access.view->is_empty()) {

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "base/types.hpp"
+#include "io/lustre.hpp"
 #include "os/descriptor.hpp"
 
 namespace tutti::io {
@@ -35,6 +36,7 @@ class Storage {
 
   const std::string& path() const { return path_; }
   bool is_on_nfs() const { return is_on_nfs_; }
+  Striping striping() const { return striping_of(descriptor_.get()); }
   Count size() const;
   void resize(Count size);
   void preallocate(Count size);

@@ -43,15 +43,21 @@ void choose_aggregators(const Comm& comm, Tuning& tuning) {
   }
   std::sort(turns.begin(), turns.end());
   tuning.spans_hosts = seen_on_host.size() > 1;
-  const Count preset = tuning.spans_hosts ? std::ssize(seen_on_host) : comm.size();
-  turns.resize(std::min<Count>(tuning.wanted_aggregators > 0 ? tuning.wanted_aggregators : preset, comm.size()));
+  const bool has_servers = tuning.spans_hosts && tuning.striping_factor > 0;
+  const Count preset = has_servers          ? tuning.striping_factor
+                       : tuning.spans_hosts ? std::ssize(seen_on_host)
+                                            : comm.size();
+  Count count = std::min<Count>(tuning.wanted_aggregators > 0 ? tuning.wanted_aggregators : preset, comm.size());
+  // Stripes are dealt to servers and to aggregators in turn, so a server has one writer if this divides.
+  while (has_servers && tuning.striping_factor % count != 0) --count;
+  turns.resize(count);
   tuning.aggregators.clear();
   for (const auto& turn : turns) tuning.aggregators.push_back(turn.second);
 }
 
 }  // namespace
 
-void Tuning::update(Comm& comm, const Hints& hints) {
+void Tuning::update(Comm& comm, const Hints& hints, const Storage& storage) {
   std::vector<std::byte> record;
   if (comm.rank == 0) {
     read_size(hints, "cb_buffer_size", buffer_size);
@@ -59,6 +65,11 @@ void Tuning::update(Comm& comm, const Hints& hints) {
     read_size(hints, "cb_nodes", wanted_aggregators);
     read_policy(hints, "romio_cb_read", reads);
     read_policy(hints, "romio_cb_write", writes);
+    if (const Striping real = storage.striping(); real.unit > 0) {
+      striping_unit = real.unit;
+      striping_factor = real.factor;
+      buffer_size = std::max(buffer_size, 2 * real.unit);
+    }
     choose_aggregators(comm, *this);
     record = Encoder{}.put(*this).take();
   }
@@ -72,12 +83,13 @@ Hints Tuning::hints() const {
               {"romio_cb_read", std::string{kPolicyNames[static_cast<int>(reads)]}},
               {"romio_cb_write", std::string{kPolicyNames[static_cast<int>(writes)]}}};
   if (striping_unit > 0) hints.set("striping_unit", std::to_string(striping_unit));
+  if (striping_factor > 0) hints.set("striping_factor", std::to_string(striping_factor));
   return hints;
 }
 
 Count Tuning::window_size() const {
   const Count most = std::max<Count>(buffer_size / 2, 1);
-  // With windows of one stripe, each stripe has one writer, and Lustre's locks on it never change hands.
+  // With windows of one stripe, each stripe has one writer.
   constexpr Count kSmallestStripe = 64 << 10;
   if (striping_unit >= kSmallestStripe) return std::min(striping_unit, most);
   return spans_hosts ? most : std::min(kLocalWindow, most);

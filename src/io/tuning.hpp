@@ -14,7 +14,8 @@ struct Tuning {
   enum class Aggregate { automatic, enable, disable };
 
   Count buffer_size = 16 << 20;
-  Count striping_unit = 0;  // 0 if unknown
+  Count striping_unit = 0;    // 0 if unknown
+  Count striping_factor = 0;  // 0 unless the file is on Lustre
   Count wanted_aggregators = 0;
   Aggregate reads = Aggregate::automatic;
   Aggregate writes = Aggregate::automatic;
@@ -23,15 +24,19 @@ struct Tuning {
   std::vector<int> aggregators;
 
   static auto fields(auto& self) {
-    return std::tie(self.buffer_size, self.striping_unit, self.wanted_aggregators, self.reads, self.writes,
-                    self.spans_hosts, self.aggregators);
+    return std::tie(self.buffer_size, self.striping_unit, self.striping_factor, self.wanted_aggregators, self.reads,
+                    self.writes, self.spans_hosts, self.aggregators);
   }
 
   // Collective. Hints that are absent or make no sense change nothing.
-  void update(Comm& comm, const Hints& hints);
+  void update(Comm& comm, const Hints& hints, const Storage& storage);
   Hints hints() const;
 
   Aggregate policy(Direction direction) const { return direction == Direction::read ? reads : writes; }
+  // Lustre's hosts lock a server's whole share of a file as they write, so each server must have one writer.
+  bool keeps_stripes_apart(Direction direction) const {
+    return striping_factor > 0 && spans_hosts && direction == Direction::write;
+  }
   // How much of the file an aggregator holds at once. The rest of its buffer takes what ranks send.
   Count window_size() const;
 };

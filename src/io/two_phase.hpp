@@ -11,9 +11,9 @@ namespace tutti::io {
 struct Participation {
   Storage& storage;
   const Tuning& tuning;
-  const Access& access;           // native and ascending
-  Range positions;                // the part of the access to move, which may be empty; a read's lies within the file
-  std::span<const Range> bounds;  // the addresses of every rank's part
+  const Access& access;  // native and ascending
+  Range positions;       // the part of the access to move, which may be empty; a read's lies within the file
+  Range bounds;          // the addresses of all ranks' parts
   bool locks;
   bool in_background;  // whether to leave system calls to the worker thread
   Outcome& outcome;    // takes this rank's errors, after which it still serves the others

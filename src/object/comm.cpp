@@ -1,6 +1,6 @@
 #include "object/comm.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "object/comm_details.hpp"
 

@@ -10,11 +10,6 @@
 
 namespace tutti {
 
-// What a higher layer keeps for one object, and loses with it.
-struct Extension {
-  virtual ~Extension() = default;
-};
-
 // Ranks in the order of the neighbourhood collectives; a Cartesian edge gives kProcNull.
 struct Neighbors {
   std::vector<int> sources;

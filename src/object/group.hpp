@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <utility>
 #include <vector>
 
@@ -22,7 +23,10 @@ class Group : public Object<Group> {
   // The members numbered `lowest` or higher. It takes constant time to find that there are none.
   std::vector<PeerId> members_from(PeerId lowest) const;
 
-  HandleIndex session = 0;  // the one that the group derives from; 0 stands for MPI_Init's
+  bool is_strided() const { return members_.empty(); }
+
+  std::shared_ptr<const Extension> placement;  // the collectives', under their lock
+  HandleIndex session = 0;                     // the one that the group derives from; 0 stands for MPI_Init's
 
  private:
   int first_ = 0;

@@ -46,6 +46,19 @@ Ref<Group> derive_group(const Group& origin, std::vector<PeerId> members) {
   return group;
 }
 
+Ref<Group> derive_group(const Group& origin, const RankSet& ranks) {
+  if (ranks.runs.size() == 1 && ranks.runs[0].count > 1 && origin.is_strided()) {
+    const auto [first, step, count] = ranks.runs[0];
+    const int stride = to_int(origin.peer(first + step)) - to_int(origin.peer(first));
+    Ref<Group> group = make_ref<Group>(origin.peer(first), stride, count);
+    group->session = origin.session;
+    return group;
+  }
+  std::vector<PeerId> members;
+  for (const int rank : ranks.list()) members.push_back(origin.peer(rank));
+  return derive_group(origin, std::move(members));
+}
+
 Ref<Group> include_ranks(const Group& group, std::span<const int> ranks) {
   mark_distinct(group, ranks);
   std::vector<PeerId> members;

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "base/rank_set.hpp"
 #include "object/group.hpp"
 
 namespace tutti {
@@ -17,6 +18,8 @@ using RankRange = std::array<int, 3>;
 std::vector<PeerId> members_of(const Group& group);
 // The result belongs to the same session as `origin`.
 Ref<Group> derive_group(const Group& origin, std::vector<PeerId> members);
+
+Ref<Group> derive_group(const Group& origin, const RankSet& ranks);
 
 Ref<Group> include_ranks(const Group& group, std::span<const int> ranks);
 Ref<Group> exclude_ranks(const Group& group, std::span<const int> ranks);

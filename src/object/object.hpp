@@ -56,6 +56,11 @@ T* find_object(HandleIndex index) {
   return static_cast<T*>(handle_table<T>.find(index));
 }
 
+// What a higher layer keeps for one object, and loses with it.
+struct Extension {
+  virtual ~Extension() = default;
+};
+
 // Asks for a predefined object, which has this index and is never destroyed.
 struct Predefined {
   HandleIndex index;

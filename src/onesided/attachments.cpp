@@ -77,4 +77,10 @@ bool Attachments::hold(const Place& place) const {
   return true;
 }
 
+Interval Attachments::region_on_host(Count address) const {
+  const std::lock_guard guard{guard_};
+  const auto region = Attachment::last_from(table(), address);
+  return region == table().end() || region->is_on_device ? Interval{} : region->addresses;
+}
+
 }  // namespace tutti::onesided

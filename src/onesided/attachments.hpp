@@ -56,6 +56,8 @@ class Attachments {
   void detach(const void* base, Signpost& signpost);
 
   bool hold(const Place& place) const;
+  // The region that may have this address; empty if that is a device's.
+  Interval region_on_host(Count address) const;
 
  private:
   template <class Edit>

@@ -18,7 +18,7 @@ constexpr Count kQueueEntrySize = 128;
 constexpr HandleIndex kAnySegment = 0;
 
 // By lane, then by peer.
-constinit Immortal<std::array<std::vector<std::unique_ptr<Line>>, kLanes>> lines;
+Immortal<std::array<engine::PeerTable<Line>, kLanes>> lines;
 
 void handle(engine::Lane& lane, engine::Arrival& arrival) {
   if (verb_of(arrival.header) < Verb::answer) return serve(lane, arrival);
@@ -57,10 +57,8 @@ class Line::NativeAccess final : public engine::Completion {
 
 Line& Line::of(engine::Lane& lane, PeerId peer) {
   auto& by_peer = (*lines)[lane.number];
-  const auto index = static_cast<std::size_t>(peer);
-  if (index >= by_peer.size()) by_peer.resize(index + 1);
-  if (!by_peer[index]) by_peer[index] = std::make_unique<Line>(lane.channel(peer));
-  return *by_peer[index];
+  Line* const found = by_peer.find(peer);
+  return found ? *found : by_peer.add(peer, std::make_unique<Line>(lane.channel(peer)));
 }
 
 engine::Header Line::header_for(Verb verb, HandleIndex segment, const Place& place) {

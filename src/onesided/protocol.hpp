@@ -15,7 +15,7 @@ enum class Verb : std::uint8_t {
   update,  // prefix: an Update; body: the operand
   word,    // prefix: a WordUpdate
   flush,
-  expose,  // `first` is a piece; the answer holds its RemoteAddress, or nothing
+  expose,  // the answer holds the place's RemoteAddress, or nothing
   lock,    // prefix: a LockNote; `first` is the sender's segment
 
   // To the origin.

@@ -11,6 +11,8 @@ namespace {
 
 // A smaller put rides in a frame, which is quicker than a registered transfer and never splits a word.
 constexpr Count kSmallestNativePut = 257;
+// In a dynamic segment each transfer first asks where its bytes are.
+constexpr Count kSmallestNativeDynamic = 64 << 10;
 
 // Sends what needs no answer.
 void tell_or_lend(Line& line, engine::Header header, Bytes prefix, const Buffer& body) {
@@ -78,45 +80,61 @@ void Space::send_transfer(int rank, Direction direction, const Buffer& here, con
   });
 }
 
-// Empty if the link has no transfers of its own, is not up yet, or the owner cannot register that piece.
-std::optional<transport::RemoteAddress> Space::exposure_of(int rank, Count piece) {
+// Each part lies within a piece. Empty if the link has no transfers of its own, is not up yet, or the owner cannot
+// register them all. Memory may be detached at any time, so of a dynamic segment nothing is remembered.
+std::vector<transport::RemoteAddress> Space::exposures_of(int rank, std::span<const Interval> parts) {
+  constexpr Count kPiece = Segment::kPieceSize;
+  const bool is_dynamic = card(rank).is_dynamic;
+  std::vector<std::optional<transport::RemoteAddress>> starts(parts.size());
+  std::vector<std::size_t> unknown;
   {
     const std::lock_guard hold{lane_};
     transport::Link* link = lane_.channel(comm_->group->peer(rank)).link();
-    if (!link || !link->reaches_memory()) return std::nullopt;
-    if (const auto known = exposures_.find({rank, piece}); known != exposures_.end()) return known->second;
+    if (!link || !link->reaches_memory()) return {};
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+      const auto known = exposures_.find({rank, parts[i].begin / kPiece});
+      known == exposures_.end() ? unknown.push_back(i) : void(starts[i] = known->second);
+    }
   }
-  std::optional<transport::RemoteAddress> start;
-  with_line(rank, [&](Line& line) {
-    line.ask(message(Verb::expose, card(rank).id, piece), {}, {}, Buffer::of(bytes_of(start)));
-    return true;
-  });
-  flush_local(rank);
-  const std::lock_guard hold{lane_};
-  return exposures_[{rank, piece}] = start;
+  for (const std::size_t i : unknown) {
+    const Interval asked = is_dynamic ? parts[i] : Interval{parts[i].begin / kPiece * kPiece, parts[i].end};
+    with_line(rank, [&](Line& line) {
+      line.ask(message(Verb::expose, card(rank).id, asked.begin, asked.size()), {}, {},
+               Buffer::of(bytes_of(starts[i])));
+      return true;
+    });
+  }
+  if (!unknown.empty()) flush_local(rank);
+  if (!unknown.empty() && !is_dynamic) {
+    const std::lock_guard hold{lane_};
+    for (const std::size_t i : unknown) exposures_[{rank, parts[i].begin / kPiece}] = starts[i];
+  }
+  std::vector<transport::RemoteAddress> places;
+  for (std::size_t i = 0; const auto& start : starts) {
+    if (!start) return {};
+    places.push_back({start->address + (is_dynamic ? 0 : parts[i++].begin % kPiece), start->key});
+  }
+  return places;
 }
 
 bool Space::transfer_natively(int rank, Direction direction, const Buffer& here, const Place& there) {
-  if (members_[rank].doorbell || card(rank).is_dynamic || card(rank).kind != MemoryKind::host || !here.is_plain() ||
-      there.layout)
-    return false;
-  if (direction == Direction::put && there.size < kSmallestNativePut) return false;
-  constexpr Count kPiece = Segment::kPieceSize;
-  const Count end = there.offset + there.size;
-  for (Count piece = there.offset / kPiece; piece * kPiece < end; ++piece) {
-    if (!exposure_of(rank, piece)) return false;
-  }
-  for (Count at = there.offset, length = 0; at < end; at += length) {
-    length = std::min(end - at, kPiece - at % kPiece);
-    const MutableBytes bytes{here.data + (at - there.offset), static_cast<std::size_t>(length)};
-    transport::RemoteAddress remote = exposure_of(rank, at / kPiece).value_or(transport::RemoteAddress{});
-    remote.address += at % kPiece;
+  if (members_[rank].doorbell || card(rank).kind != MemoryKind::host || !here.is_plain() || there.layout) return false;
+  const Count smallest = card(rank).is_dynamic         ? kSmallestNativeDynamic
+                         : direction == Direction::put ? kSmallestNativePut
+                                                       : 0;
+  if (there.size < smallest || there.offset < 0) return false;
+  std::vector<Interval> parts;
+  for (Count at = there.offset, end = there.bounds().end; at < end; at = parts.back().end)
+    parts.push_back({at, at + std::min(end - at, Segment::kPieceSize - at % Segment::kPieceSize)});
+  const std::vector<transport::RemoteAddress> places = exposures_of(rank, parts);
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    const MutableBytes bytes = here.part(parts[i].begin - there.offset, parts[i].size()).bytes();
     with_line(rank, [&](Line& line) {
-      if (direction == Direction::get) return line.get_natively(bytes, remote);
-      return line.put_natively(bytes, remote, there.size <= kCopyLimit);
+      if (direction == Direction::get) return line.get_natively(bytes, places[i]);
+      return line.put_natively(bytes, places[i], there.size <= kCopyLimit);
     });
   }
-  return true;
+  return !places.empty();
 }
 
 void Space::send_update(int rank, const Place& at, const Update& update, const Buffer& operand,

@@ -78,12 +78,24 @@ bool Segment::holds(const Place& place) const {
   return card_.is_dynamic ? attached_.hold(place) : Interval{0, card_.size}.contains(place.bounds());
 }
 
-const transport::Exposure* Segment::expose(transport::Transport& transport, Count piece) {
-  const Count offset = piece * kPieceSize;
-  if (offset < 0 || offset >= card_.size) return nullptr;
-  auto& exposure = exposures_[{&transport, piece}];
-  if (!exposure) exposure = transport.expose(Buffer::of(data() + offset, std::min(kPieceSize, card_.size - offset)));
-  return exposure.get();
+void Segment::detach(const void* base) {
+  const std::lock_guard hold{exposing_};
+  attached_.detach(base, control().attached);
+  std::erase_if(exposures_,
+                [&](const auto& entry) { return entry.second.region == reinterpret_cast<std::intptr_t>(base); });
+}
+
+std::optional<transport::RemoteAddress> Segment::expose(transport::Transport& transport, Interval bytes) {
+  const std::lock_guard hold{exposing_};
+  const Interval region = card_.is_dynamic ? attached_.region_on_host(bytes.begin) : Interval{0, card_.size};
+  const Count start = bytes.begin / kPieceSize * kPieceSize;
+  const Interval piece{std::max(start, region.begin), std::min(start + kPieceSize, region.end)};
+  if (piece.size() <= 0 || !piece.contains(bytes)) return std::nullopt;
+  Exposed& exposed = exposures_[{&transport, piece.begin}];
+  if (!exposed.exposure) exposed = {region.begin, transport.expose(Place{piece.begin, piece.size()}.at(card_.address))};
+  if (!exposed.exposure) return std::nullopt;
+  return transport::RemoteAddress{exposed.exposure->start.address + (bytes.begin - piece.begin),
+                                  exposed.exposure->start.key};
 }
 
 }  // namespace tutti::onesided

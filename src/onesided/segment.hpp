@@ -59,14 +59,16 @@ class Segment : public Object<Segment> {
   Control& control() const { return *reinterpret_cast<Control*>(control_.data()); }
 
   void attach(MutableBytes memory) { attached_.attach(memory, control().attached); }
-  void detach(const void* base) { attached_.detach(base, control().attached); }
+  void detach(const void* base);
   bool holds(const Place& place) const;
 
   // The rest is for the message handler, under the lane's lock.
 
   // Networks reach a segment in pieces, each registered when first used, so unused memory is never pinned.
   static constexpr Count kPieceSize = 2 << 20;
-  const transport::Exposure* expose(transport::Transport& transport, Count piece);
+  // Where the first of these bytes lies for the network. They are within one piece, and in a dynamic segment within one
+  // region.
+  std::optional<transport::RemoteAddress> expose(transport::Transport& transport, Interval bytes);
 
   // By rank, those who have sent lock notes. Only they get any.
   struct Correspondent {
@@ -81,7 +83,12 @@ class Segment : public Object<Segment> {
   Count control_size_ = 0;
   HostBlock block_;
   Attachments attached_;
-  std::map<std::pair<transport::Transport*, Count>, std::unique_ptr<transport::Exposure>> exposures_;
+  struct Exposed {
+    Count region;  // where it begins
+    std::unique_ptr<transport::Exposure> exposure;
+  };
+  std::mutex exposing_;
+  std::map<std::pair<transport::Transport*, Count>, Exposed> exposures_;  // by their first bytes
 };
 
 }  // namespace tutti::onesided

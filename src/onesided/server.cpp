@@ -110,10 +110,8 @@ void serve_word(const Access& access, Arrival& arrival) {
 
 void serve_expose(Channel& channel, const Header& header) {
   Segment* segment = find_object<Segment>(header.word);
-  const transport::Exposure* exposure =
-      segment && channel.link() ? segment->expose(channel.link()->transport, static_cast<Count>(header.first))
-                                : nullptr;
-  const std::optional<transport::RemoteAddress> start = exposure ? std::optional{exposure->start} : std::nullopt;
+  const Interval bytes = Place{static_cast<Count>(header.first), static_cast<Count>(header.second)}.bounds();
+  const auto start = segment && channel.link() ? segment->expose(channel.link()->transport, bytes) : std::nullopt;
   channel.send(message(Verb::answer), bytes_of(start));
 }
 

@@ -116,7 +116,10 @@ void Space::fail_outside(int rank, Interval bounds) const {
 // Checks the place, and gives its bytes if they can be loaded and stored.
 std::optional<Buffer> Space::reach(int rank, const Place& place) {
   const Interval bounds = place.bounds();
+  const bool is_converted =
+      rank != comm_->rank && place.layout && place.layout->is_converted();  // to its owner's format
   if (card(rank).is_dynamic && rank != comm_->rank) {
+    if (is_converted) return std::nullopt;
     const std::optional<Attachment> region = find_attachment(rank, bounds);
     if (!region || region->shared_at == 0) return std::nullopt;
     const std::byte* const start = view(region->shared_at, region->addresses.size());
@@ -128,7 +131,7 @@ std::optional<Buffer> Space::reach(int rank, const Place& place) {
   }
   if (!Interval{0, card(rank).size}.contains(bounds)) fail_outside(rank, bounds);
   if (rank == comm_->rank) return own_->buffer_at(place);
-  std::byte* const first = map(rank, bounds.begin, bounds.size());
+  std::byte* const first = is_converted ? nullptr : map(rank, bounds.begin, bounds.size());
   if (!first) return std::nullopt;
   return place.at(reinterpret_cast<std::uintptr_t>(first) - bounds.begin);
 }
@@ -167,6 +170,7 @@ void Space::note_answer(int rank, os::Nanoseconds taken) {
 
 bool Space::copy_across(int rank, Direction direction, const Buffer& here, const Place& there) {
   constexpr Count kLongestWatchedPut = 1024;
+  if (here.is_converted() || there.at(0).is_converted()) return false;
   if (here.is_on_device() || card(rank).kind != MemoryKind::host) return false;
   if (!members_[rank].doorbell || is_attentive(rank, there.size)) return false;
   if (card(rank).is_dynamic) {

@@ -142,7 +142,7 @@ class Space {
   void wait_on_line(int rank, Condition holds);
   void send_transfer(int rank, Direction direction, const Buffer& here, const Place& there);
   bool transfer_natively(int rank, Direction direction, const Buffer& here, const Place& there);
-  std::optional<transport::RemoteAddress> exposure_of(int rank, Count piece);
+  std::vector<transport::RemoteAddress> exposures_of(int rank, std::span<const Interval> parts);
   void send_update(int rank, const Place& at, const Update& update, const Buffer& operand, const Buffer& previous);
   void send_update(int rank, Count offset, const WordUpdate& update, void* previous);
   void send_lock_note(const LockNote& note);

@@ -1,6 +1,6 @@
 #include "os/cgroup.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -34,6 +34,11 @@ std::size_t file_offset(const std::vector<ElfW(Phdr)>& segments, ElfW(Addr) addr
 
 }  // namespace
 
+int machine_of(const std::string& path) {
+  const auto header = read_array<ElfW(Ehdr)>(Descriptor{open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)}, 0, 1);
+  return header.empty() || std::memcmp(header[0].e_ident, ELFMAG, SELFMAG) != 0 ? 0 : header[0].e_machine;
+}
+
 std::optional<Linkage> read_linkage(const std::string& path) {
   const Descriptor file{open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
   const auto header = read_array<ElfW(Ehdr)>(file, 0, 1);

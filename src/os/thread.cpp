@@ -58,13 +58,15 @@ void start_thread(const char* name, std::function<void()> body, std::function<vo
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, stack_size());
-  pthread_attr_setsigmask_np(&attributes, &all);
 
   const std::lock_guard hold{threads_mutex};
   unjoined->remove_if([](const Thread& old) { return pthread_tryjoin_np(old.id, nullptr) == 0; });
   Thread& thread = unjoined->emplace_back(Thread{name, std::move(body), std::move(wake)});
   ++running;
+  sigset_t own;
+  pthread_sigmask(SIG_SETMASK, &all, &own);  // for the new thread to inherit
   const int error = pthread_create(&thread.id, &attributes, run, &thread);
+  pthread_sigmask(SIG_SETMASK, &own, nullptr);
   pthread_attr_destroy(&attributes);
   if (error == 0) return;
   --running;

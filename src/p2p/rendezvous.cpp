@@ -2,6 +2,7 @@
 
 #include "p2p/device_transfer.hpp"
 #include "p2p/shared_copy.hpp"
+#include "p2p/striping.hpp"
 
 namespace tutti::p2p {
 namespace {
@@ -61,6 +62,7 @@ bool try_shared_copy(Transfer& receive, const Offer& what, std::uint32_t token) 
 }
 
 bool try_read(Transfer& receive, const Offer& what, std::uint32_t token) {
+  if (what.protocol == Protocol::striped) return try_fetch_stripes(receive, token);
   transport::Link* link = receive.channel->link();
   if (what.protocol == Protocol::streamed || !receive.buffer.is_plain() || !link || !link->reaches_memory())
     return false;
@@ -144,7 +146,9 @@ const engine::HandlerRegistration kStepHandler{engine::Kind::rendezvous, on_step
 
 void offer(Transfer& send, OfferReason reason, const engine::Protocols::Row* way) {
   Offer what{.size = send.buffer.size};
-  if (way && way->protocol != Protocol::streamed && way->link->reaches_memory()) {
+  if (way && what.size >= kShortestStriped && !channels_for_stripes(send).empty()) {
+    what.protocol = Protocol::striped;
+  } else if (way && way->protocol != Protocol::streamed && way->link->reaches_memory()) {
     send.exposure = way->link->transport.expose(send.buffer);
     send.has_extras = true;
     if (send.exposure) what = {what.size, send.exposure->start, way->protocol};

@@ -47,6 +47,7 @@ void Transfer::start() {
   if (sender_token != 0) answer_done(*channel, std::exchange(sender_token, 0), outcome);
   if (claim >= 0) end_shared_copy(*this);
   exposure.reset();
+  stripes.reset();
   recalled_for = ErrorClass::success;
   has_extras = false;
   if (Early* early = std::exchange(fills, nullptr)) {

@@ -12,6 +12,7 @@ namespace tutti::p2p {
 using engine::Stage;
 struct Early;
 struct DeviceState;
+struct Stripes;
 
 class Transfer;
 void stage_if_short(Transfer& receive);  // in device_transfer.hpp
@@ -103,6 +104,7 @@ class Transfer final : public Request, public engine::Completion {
   std::uint32_t sender_token = 0;  // of an offer that it is reading, to be answered at the end
   Early* fills = nullptr;          // it is the library's own, and fetches that message's data
   std::shared_ptr<DeviceState> on_device;
+  std::shared_ptr<Stripes> stripes;
   ErrorClass recalled_for = ErrorClass::success;
 
  private:

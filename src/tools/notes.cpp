@@ -74,7 +74,7 @@ std::vector<Tally> count_exchanges() {
   };
   engine::for_each_lane([&](engine::Lane& lane) {
     for (const auto& channel : lane.channels()) {
-      if (channel) add(channel->peer, channel->traffic().messages_sent, channel->traffic().messages_received);
+      add(channel->peer, channel->traffic().messages_sent, channel->traffic().messages_received);
     }
     if (lane.number != 0) return;
     for (const auto& [peer, notes] : traffic->exchanges) add(peer, -notes.sent, -notes.received);

@@ -8,7 +8,6 @@
 #include "tools/watch.hpp"
 
 namespace tutti::tools {
-namespace {
 
 using wire::Activity;
 
@@ -22,8 +21,6 @@ Activity find_activity() {
   if (!latest) return {.state = Activity::State::computing};
   return {.state = Activity::State::calling, .call = latest->name, .place = os::place_of_call(latest->caller)};
 }
-
-}  // namespace
 
 void on_status_request(std::uint64_t request) {
   os::start_thread("tutti-status", [request] {

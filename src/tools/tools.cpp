@@ -14,9 +14,11 @@
 #include "tools/crash.hpp"
 #include "tools/deadlock/judge.hpp"
 #include "tools/deadlock/observer.hpp"
+#include "tools/deadlock/quorum.hpp"
 #include "tools/notes.hpp"
 #include "tools/profile/profile.hpp"
 #include "tools/status.hpp"
+#include "tools/status_desk.hpp"
 #include "tools/watch.hpp"
 
 namespace tutti::tools {
@@ -30,6 +32,9 @@ void dispatch_note(wire::Topic topic, Decoder& rest) {
     case wire::Topic::status_request: return on_status_request(rest.get<std::uint64_t>());
     case wire::Topic::snapshot_request: return on_snapshot_request(rest.get<std::uint64_t>());
     case wire::Topic::snapshot: return judge_snapshot(rest.get<Snapshot>());
+    case wire::Topic::standstill: return on_standstill(rest.get<Standstill>());
+    case wire::Topic::survey_request: return on_survey_request(rest);
+    case wire::Topic::survey: return on_survey(rest);
     case wire::Topic::status: return;
   }
 }
@@ -62,6 +67,7 @@ void start() {
   if (tools_started) return;
   observe_stalls();
   listen_for_notes(dispatch_note);
+  open_status_desk();
   if (setting("TUTTI_CRASH_STACKS").flag()) report_crashes();
   is_profiling = start_profile();
   check::start();

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "datatype/long_double.hpp"
 #include "transport/frame.hpp"
 
 namespace tutti::transport {
@@ -15,7 +16,9 @@ std::string_view order_name(char order) { return order == 'l' ? "little-endian" 
 
 }  // namespace
 
-std::string with_dialect(std::string_view address) { return fmt::format("{}{}/{}", kOwnOrder, kWireVersion, address); }
+std::string with_dialect(std::string_view address) {
+  return fmt::format("{}{}/{}/{}", kOwnOrder, kWireVersion, datatype::long_double_dialect(), address);
+}
 
 std::string_view without_dialect(std::string_view address, std::string_view its_host, std::string_view own_host) {
   const std::size_t slash = address.find('/');
@@ -30,7 +33,14 @@ std::string_view without_dialect(std::string_view address, std::string_view its_
     fail(ErrorClass::other, "{} speaks wire version {} and {} speaks version {}. Install the same Tutti on both.",
          its_host, *version, own_host, kWireVersion);
   }
-  return address.substr(slash + 1);
+  address.remove_prefix(slash + 1);
+  if (parse_integer(address.substr(0, address.find('/'))) != datatype::long_double_dialect()) {
+    fail(
+        ErrorClass::other,
+        "The processes on {} and {} send long double in different formats. Set TUTTI_PORTABLE_LONG_DOUBLE=on for both.",
+        its_host, own_host);
+  }
+  return address.substr(address.find('/') + 1);
 }
 
 }  // namespace tutti::transport

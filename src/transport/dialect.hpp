@@ -5,7 +5,7 @@
 
 namespace tutti::transport {
 
-// Puts this build's wire version and byte order in front of an address.
+// Puts this build's wire version, byte order and format of long double in front of an address.
 std::string with_dialect(std::string_view address);
 
 // Takes them off again. Fails, naming both hosts, if they are not ours.

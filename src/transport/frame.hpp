@@ -8,7 +8,7 @@
 namespace tutti::transport {
 
 // Raise this with any change to what processes send each other.
-inline constexpr std::uint32_t kWireVersion = 3;
+inline constexpr std::uint32_t kWireVersion = 4;
 
 // Transports carry a header untouched. All but `flags` belongs to the layers above.
 struct Header {

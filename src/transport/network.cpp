@@ -26,18 +26,6 @@ std::vector<std::string> named_transports() {
 }
 
 #ifdef TUTTI_HAVE_OFI
-// A name can be published only once, so of all the hosts that fail alike, one speaks.
-bool is_first_to_complain(const bootstrap::Job& job) {
-  if (!bootstrap::client().relays_notes()) return job.rank == 0;
-  if (job.rank != job.local_ranks.front()) return false;
-  try {
-    bootstrap::publish_name(fmt::format("tutti-unusable-fabric-{:x}", static_cast<std::uint64_t>(job.id)), "reported");
-    return true;
-  } catch (const Error&) {
-    return false;
-  }
-}
-
 std::unique_ptr<Transport> start_fabric(const bootstrap::Job& job) {
   if (is_named("ofi")) return ofi::start(job, ofi::Providers::any);
   if (job.host_count == 1) return nullptr;
@@ -47,7 +35,7 @@ std::unique_ptr<Transport> start_fabric(const bootstrap::Job& job) {
     return ofi::start(job, ofi::Providers::of_devices);
   } catch (const Error& error) {
     // Most builds of libfabric leave out usNIC's provider, and such hosts are meant to use TCP.
-    if (!device.starts_with("usnic") && is_first_to_complain(job)) {
+    if (!device.starts_with("usnic") && bootstrap::is_first_to_say("unusable fabric")) {
       report(fmt::format("using TCP, because the device {} is unusable. {}", device, error.detail));
     }
     return nullptr;

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/error.hpp"
 #include "bootstrap/bootstrap.hpp"
@@ -116,6 +117,9 @@ class Sink {
   // The peer cannot be reached. `why` is whole sentences for the user.
   virtual void on_peer_lost(PeerId peer, std::string why) = 0;
 
+  // A link has never come up, and so has taken no frame. True if they will go another way. The link then reports
+  // nothing more, but still takes the peer's frames if it comes up after all.
+  virtual bool find_detour(PeerId /*peer*/, const std::string& /*why*/) { return false; }
   // The peer has frames queued that it could not send.
   virtual void on_peer_starved(PeerId peer) = 0;
 
@@ -140,6 +144,7 @@ class Endpoint {
 
   // The link to a peer that needs no contact, because it shares our memory or has connected to us.
   virtual Link* find(PeerId peer) = 0;
+  virtual bool can_reach(PeerId /*peer*/, const Contact& contact) { return !contact.address.empty(); }
   // Links belong to the endpoint, and answer `retry` until they are up.
   virtual Link& connect(PeerId peer, const Contact& contact) = 0;
   // Both sides have finished with each other: free the link once its frames are out, and report no loss.
@@ -171,6 +176,9 @@ class Transport {
 
   // Any thread may call this. Null if the memory cannot be exposed, and frames must carry the data.
   virtual std::unique_ptr<Exposure> expose(const Buffer& /*memory*/) { return nullptr; }
+
+  // The same transport on this rank's further cards, over which long messages are striped.
+  std::vector<std::unique_ptr<Transport>> rails;
 };
 
 }  // namespace tutti::transport

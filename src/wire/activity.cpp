@@ -1,6 +1,6 @@
 #include "wire/activity.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tutti::wire {
 namespace {

@@ -16,6 +16,9 @@ enum class Topic : std::uint8_t {
   status,            // to the launcher: an Activity
   snapshot_request,  // from the rank that judges deadlocks, with the number of the round
   snapshot,          // to that rank
+  standstill,        // a Standstill, on its way to that rank
+  survey_request,    // under another launcher, from the rank that tutti-status has asked: a SurveyRequest
+  survey,            // the answers
 };
 
 struct Activity {

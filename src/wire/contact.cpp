@@ -7,6 +7,7 @@
 #include "base/version.hpp"
 #include "os/files.hpp"
 #include "os/local_socket.hpp"
+#include "os/random.hpp"
 
 namespace tutti::wire {
 
@@ -26,6 +27,10 @@ std::optional<Contact> Contact::parse(std::string_view text) {
 }
 
 std::string daemon_socket_prefix() { return fmt::format("tutti.job.{}.", geteuid()); }
+
+std::string new_daemon_socket_name() {
+  return fmt::format("{}{}.{:x}", daemon_socket_prefix(), getpid(), os::random_value<std::uint64_t>());
+}
 
 std::string socket_name_for(std::string_view purpose, std::string_view subject) {
   // A digest, because a socket's name holds only 107 bytes.

@@ -26,6 +26,7 @@ struct Contact {
 
 // Every daemon of this user listens under this prefix, followed by "<its pid>.<random digits>".
 std::string daemon_socket_prefix();
+std::string new_daemon_socket_name();
 // A name on which this user's processes that know `subject` agree.
 std::string socket_name_for(std::string_view purpose, std::string_view subject);
 // Where the launcher that holds a published name listens for other jobs.

@@ -12,7 +12,7 @@
 namespace tutti::wire {
 
 // Rises with every change to a message.
-inline constexpr int kLauncherProtocol = 3;
+inline constexpr int kLauncherProtocol = 4;
 
 enum class Kind : std::uint32_t {
   // On a rank's line
@@ -47,6 +47,9 @@ enum class Kind : std::uint32_t {
   question,
   reply,
   advertise,
+  host_query,
+  host_addresses,
+  welcome,
 };
 
 struct JobDescription {
@@ -71,6 +74,7 @@ struct Welcome {
   int protocol = kLauncherProtocol;
   int app_number = 0;
   int app_size = 0;
+  int mixes_machines = 0;
 };
 
 struct InUse {
@@ -95,7 +99,7 @@ struct AddressQuery {
   static constexpr Kind kKind = Kind::address_query;
   JobId job{};
   int rank = 0;
-  int asking_node = 0;
+  static auto fields(auto& self) { return std::tie(self.job, self.rank); }
 };
 
 struct Note {
@@ -135,11 +139,12 @@ struct Spawn {
 
 struct NameRequest {
   static constexpr Kind kKind = Kind::name;
-  enum class Action { publish, unpublish, look_up };
+  enum class Action { publish, unpublish, look_up, be_first };
   Action action{};
   std::string service;
   std::string port;
-  static auto fields(auto& self) { return std::tie(self.action, self.service, self.port); }
+  JobId job{};
+  static auto fields(auto& self) { return std::tie(self.action, self.service, self.port, self.job); }
 };
 
 // The answer's text is a table. For a summary it is three lines: the ranks, the age and the command.

@@ -6,23 +6,24 @@
 namespace tutti::wire {
 namespace {
 
-// By Knuth, Morris and Pratt's table of borders.
-std::size_t shortest_period(const std::vector<int>& values) {
-  std::vector<std::size_t> border(values.size());
-  for (std::size_t i = 1; i < values.size(); ++i) {
-    std::size_t length = border[i - 1];
-    while (length > 0 && values[i] != values[length]) length = border[length - 1];
-    border[i] = length + (values[i] == values[length]);
+// Where rank 0's host has its turn again, if all repeats from there; otherwise the size.
+int period_of(int size, const std::function<int(int)>& host_of_rank) {
+  const int first = host_of_rank(0);
+  int period = 1;
+  while (period < size && host_of_rank(period) == first) ++period;
+  while (period < size && host_of_rank(period) != first) ++period;
+  for (int rank = period; rank < size; ++rank) {
+    if (host_of_rank(rank) != host_of_rank(rank % period)) return size;
   }
-  return values.empty() ? 0 : values.size() - border.back();
+  return period;
 }
 
 }  // namespace
 
-Placement::Placement(const std::vector<int>& host_by_rank) {
-  const int period = static_cast<int>(shortest_period(host_by_rank));
-  for (int rank = 0; rank < period; ++rank) {
-    if (runs_.empty() || runs_.back().host != host_by_rank[rank]) runs_.push_back({.host = host_by_rank[rank]});
+Placement::Placement(int size, const std::function<int(int)>& host_of_rank) {
+  for (int rank = 0, period = size > 0 ? period_of(size, host_of_rank) : 0; rank < period; ++rank) {
+    const int host = host_of_rank(rank);
+    if (runs_.empty() || runs_.back().host != host) runs_.push_back({.host = host});
     runs_.back().end = rank + 1;
   }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <tuple>
 #include <vector>
 
@@ -9,9 +10,18 @@ namespace tutti::wire {
 // each host however many ranks there are.
 class Placement {
  public:
-  Placement() = default;  // every rank on host 0
-  explicit Placement(const std::vector<int>& host_by_rank);
+  struct Run {
+    int end;  // one past its last rank
+    int host;
+  };
 
+  Placement() = default;  // every rank on host 0
+  Placement(int size, const std::function<int(int rank)>& host_of_rank);
+  explicit Placement(const std::vector<int>& host_by_rank)
+      : Placement{static_cast<int>(host_by_rank.size()), [&](int rank) { return host_by_rank[rank]; }} {}
+
+  // Of the first period.
+  const std::vector<Run>& runs() const { return runs_; }
   int host_of(int rank) const;
   int period(int job_size) const { return runs_.size() < 2 ? job_size : runs_.back().end; }
   std::vector<int> ranks_on(int host, int job_size) const;
@@ -19,11 +29,6 @@ class Placement {
   static auto fields(auto& self) { return std::tie(self.runs_); }
 
  private:
-  struct Run {
-    int end;  // one past its last rank
-    int host;
-  };
-
   std::vector<Run> runs_;
 };
 

@@ -39,3 +39,5 @@ tutti_mpi_test(coll_unattended_threads SOURCES unattended_threads.c RANKS 3 TCP_
 tutti_mpi_program(coll_across_hosts across_hosts.c)
 tutti_test(across_hosts env TUTTI_LAUNCH_AGENT=${PROJECT_SOURCE_DIR}/tests/support/agent-here
            ${TUTTI_MPIEXEC} -H a:8,b:8,c:8,d:8,e:8,f:8,g:8,h:8 $<TARGET_FILE:coll_across_hosts>)
+tutti_unit_test(scale SOURCES simulation.cpp scale_test.cpp
+                LAYERS base os wire host device object datatype bootstrap transport engine coll launcher)

@@ -12,8 +12,18 @@
 namespace tutti {
 namespace {
 
+// The stand-in's own tables serve all ranks, and are none's cost.
+struct OffDuty {
+  ~OffDuty() { coll::Simulation::running = rank; }
+  int rank = std::exchange(coll::Simulation::running, -1);
+};
+
 struct Transfer final : Request {
   explicit Transfer(const Buffer& buffer) : data{buffer} {}
+  void dispose() override {
+    const OffDuty off_duty;
+    Request::dispose();
+  }
   Buffer data;
   int step = 0;  // of a send: when it arrives
 };
@@ -21,6 +31,7 @@ struct Transfer final : Request {
 struct Member {
   int last_send = 0;
   int woken = 0;  // the step at which the rank last went on
+  Count messages = 0;
   Count sent = 0;
   Count received = 0;
   std::vector<int> arrivals;  // since the rank last went on
@@ -37,6 +48,7 @@ class Network {
   explicit Network(const coll::Simulation& simulation) : members(simulation.hosts.size()), simulation_{simulation} {}
 
   Request& post(int from, int to, const Buffer& data, bool is_send) {
+    const OffDuty off_duty;
     auto& transfer = *new Transfer{data};
     if (from == simulation_.dead_rank || to == simulation_.dead_rank) {
       transfer.finish(ErrorClass::proc_failed);
@@ -66,6 +78,8 @@ class Network {
   void deliver(int from, int to, Transfer& send, Transfer& receive) {
     const Count bytes = send.data.size;
     if (send.data.data != receive.data.data) copy(send.data, receive.data);
+    ++members[from].messages;
+    ++members[to].messages;
     members[from].sent += bytes;
     members[to].received += bytes;
     members[to].arrivals.push_back(send.step);
@@ -101,7 +115,7 @@ Request& p2p::irecv(const Route& from, const Buffer& data) {
 coll::Simulation::Outcome coll::Simulation::run(const std::function<Routine(Collective&, int)>& body) const {
   const auto size = static_cast<int>(hosts.size());
   const auto group = make_ref<Group>(PeerId{0}, 1, size);
-  const Placement placement{hosts};
+  std::map<std::int64_t, std::shared_ptr<const Placement>> placements;  // by host
   Network links{*this};
   network = &links;
 
@@ -111,9 +125,14 @@ coll::Simulation::Outcome coll::Simulation::run(const std::function<Routine(Coll
     Comm& comm = *comms.emplace_back(make_ref<Comm>());
     comm.rank = rank;
     comm.group = comm.peers = group;
+    running = rank;
+    auto& placement = placements[hosts[rank]];
+    if (!placement)
+      placement = std::make_shared<Placement>(size, rank, [&](int other) { return static_cast<int>(hosts[other]); });
     comm.collectives = std::make_unique<State>(placement);
     Collective& call = calls.emplace_back(comm, Signature{Kind::composite, Form::internal});
     if (rank != dead_rank) call.begin([&](Collective&) { return body(call, rank); });
+    running = -1;
   }
 
   while (links.deliver_all()) {
@@ -122,7 +141,9 @@ coll::Simulation::Outcome coll::Simulation::run(const std::function<Routine(Coll
       calls[rank].list_needs(needs);
       if (!needs.empty()) continue;
       links.members[rank].wake();
+      running = rank;
       calls[rank].advance();
+      running = -1;
     }
   }
 
@@ -132,6 +153,7 @@ coll::Simulation::Outcome coll::Simulation::run(const std::function<Routine(Coll
     const Member& member = links.members[rank];
     outcome.steps = std::max(outcome.steps, member.woken);
     outcome.bytes = std::max({outcome.bytes, member.sent, member.received});
+    outcome.messages = std::max(outcome.messages, member.messages);
     outcome.errors.push_back(calls[rank].error() ? calls[rank].error()->kind : ErrorClass::success);
   }
   network = nullptr;

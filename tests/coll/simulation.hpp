@@ -14,6 +14,7 @@ struct Simulation {
     int steps = 0;
     // The most that any one rank sent or received.
     Count bytes = 0;
+    Count messages = 0;  // both ways
     Count network_messages = 0;
     Count network_bytes = 0;
     std::vector<ErrorClass> errors;  // by rank
@@ -24,6 +25,7 @@ struct Simulation {
 
   std::vector<std::int64_t> hosts;  // by rank
   int dead_rank = -1;
+  static inline int running = -1;  // the rank whose code this is
 };
 
 }  // namespace tutti::coll

@@ -193,6 +193,18 @@ TEST(Hosts, SumsHaveTheSameBitsOnAnyPlacement) {
   }
 }
 
+TEST(Hosts, ScansHaveTheSameBitsOnAnyPlacement) {
+  for (int ranks = 2; ranks <= 40; ++ranks) {
+    Job reference{on_hosts_of(1, ranks), 5};
+    reference.run(Kind::scan);
+    for (const Simulation& placement : placements_of(ranks)) {
+      Job job{placement, 5};
+      job.run(Kind::scan);
+      ASSERT_EQ(job.out, reference.out) << ranks << " ranks";
+    }
+  }
+}
+
 TEST(Hosts, ResultsDoNotDependOnPlacement) {
   constexpr int kRanks = 19;
   for (const Kind kind : {Kind::bcast, Kind::reduce, Kind::allreduce, Kind::allgather, Kind::gather, Kind::scatter,

@@ -206,3 +206,28 @@ TEST(repeated_spawns_leak_no_descriptors) {
     CHECK(open_descriptors() < before + 20);
   }
 }
+
+// The child leaves its mark late, and the parent looks for it only as it exits.
+static char mark[64];
+static void expect_mark(void) {
+  if (unlink(mark) != 0) _exit(3);
+}
+
+TEST(a_child_shares_memory_and_finalize_waits_for_it) {
+  if (world_rank != 0) return;
+  MPI_Comm other = parent() != MPI_COMM_NULL ? parent() : spawn_children(1, MPI_COMM_SELF);
+  snprintf(mark, sizeof mark, "/tmp/tutti-mark-%d", getpid());
+  MPI_Bcast(mark, sizeof mark, MPI_CHAR, other == parent() ? 0 : MPI_ROOT, other);
+  if (other == parent()) {
+    usleep(300000);
+    fclose(fopen(mark, "w"));
+    return;
+  }
+  char line[512];
+  int pipes = 0;
+  FILE* maps = fopen("/proc/self/maps", "r");
+  while (fgets(line, sizeof line, maps)) pipes += strstr(line, "tutti-pair") != NULL;
+  fclose(maps);
+  CHECK(pipes > 0);
+  atexit(expect_mark);
+}

@@ -1,17 +1,11 @@
 // A libfabric.so.1 whose provider has FI_HMEM. It passes all on to the real one, with the stand-in's device memory
 // mapped a second time, and holds its caller to fi_mr(3): that memory needs a registration with its iface, and its
 // descriptor.
-#include <rdma/fabric.h>
-#include <rdma/fi_domain.h>
-#include <rdma/fi_endpoint.h>
-#include <rdma/fi_errno.h>
-#include <rdma/fi_rma.h>
 #include <sys/mman.h>
 
 #define TEST_NO_MAIN
 #include "gpu.h"
-
-#define REAL(function) (__extension__(__typeof__(&(function))) dlsym(dlopen(REAL_LIBFABRIC, RTLD_NOW), #function))
+#include "support/fabric_shim.h"
 
 enum { MOST_REGIONS = 256 };
 static struct Region {
@@ -120,9 +114,3 @@ int fi_getinfo(uint32_t version, const char* node, const char* service, uint64_t
   }
   return result;
 }
-
-struct fi_info* fi_dupinfo(const struct fi_info* info) {
-  return REAL(fi_dupinfo)(info);
-}
-void fi_freeinfo(struct fi_info* info) { REAL(fi_freeinfo)(info); }
-const char* fi_strerror(int errnum) { return REAL(fi_strerror)(errnum); }

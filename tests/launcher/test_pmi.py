@@ -107,6 +107,22 @@ class Pmi(LauncherTest):
         self.assertIn("cannot reach rank 1 on host1", output)
         self.assertEqual(sorted(server.aborted), [0, 2])
 
+    def test_tools_and_names_work_across_hosts(self) -> None:
+        self.need_namespaces()
+        source = """#include <mpi.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>
+            int main(void) { int rank; char port[MPI_MAX_PORT_NAME], ask[999]; MPI_Init(0, 0);
+              MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+              if (rank == 2) MPI_Publish_name("desk", MPI_INFO_NULL, "port-of-2");
+              MPI_Barrier(MPI_COMM_WORLD);
+              sprintf(ask, "%s/bin/tutti-status %d", getenv("TEST_BUILD"), getpid());
+              if (rank == 0) MPI_Lookup_name("desk", MPI_INFO_NULL, port), puts(port), fflush(stdout), system(ask);
+              MPI_Recv(port, 1, MPI_CHAR, (rank + 1) % 3, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE); }"""
+        self.assertEqual(self.attempt(BUILD / "bin/mpicc", self.write("ask.c", source), "-o", "ask").returncode, 0)
+        self.environment |= {"ASAN_OPTIONS": "verify_asan_link_order=0", "HOME": str(self.folder)}
+        own_host = ("unshare", "--uts", "sh", "-c", 'hostname "host$((PMI_RANK > 0))" && exec "$0"')
+        _, output = self.run_tasks(wrapper=own_host, program=self.folder / "ask")
+        self.assertRegex(output, r"(?s)port-of-2\n.*0 +host0 +running.*2 +host1 +waiting in MPI_Recv.*deadlock: ranks 0-2")
+
     def test_tasks_that_cannot_form_a_job_say_so(self) -> None:
         scattered = {"SLURM_STEP_NUM_TASKS": "4"}
         self.assert_failed(self.attempt(WHOLE_JOB, env=scattered), MPI_ERR_OTHER, "cannot form one job.*\n.*--mpi=pmix")

@@ -32,6 +32,13 @@ def at(mark):
     return line("stuck.c", mark)
 
 
+def test_large_job_is_judged_once_all_of_it_waits():
+    if IS_SANITIZED:
+        raise Skip("so many ranks take too long")
+    hosts = ("-genv", "TUTTI_LAUNCH_AGENT", Path(__file__).parent.parent / "support/agent-here", "-H", "a:130,b:130")
+    expect(stuck(260, "ring", options=hosts), FAILURE, "deadlock: ranks 0-259 of 260")
+
+
 def test_a_cycle_of_locks_is_a_deadlock():
     for options in ((), TCP):
         result = stuck(3, "lock_cycle", options=options)

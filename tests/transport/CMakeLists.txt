@@ -39,6 +39,13 @@ function(tutti_fabric_test name)
 endfunction()
 
 tutti_hosts_test(selection)
+find_library(REAL_LIBFABRIC fabric HINTS ${LIBFABRIC_LIBDIR} REQUIRED)
+add_library(stand_in_providers SHARED providers.c)
+target_include_directories(stand_in_providers PRIVATE ${PROJECT_SOURCE_DIR}/tests ${LIBFABRIC_INCLUDE_DIRS})
+target_compile_definitions(stand_in_providers PRIVATE REAL_LIBFABRIC="${REAL_LIBFABRIC}")
+set_target_properties(stand_in_providers PROPERTIES OUTPUT_NAME fabric SOVERSION 1 C_VISIBILITY_PRESET default
+                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/providers)
+tutti_hosts_test(cards)
 tutti_fabric_test(contract transport_test --gtest_filter=Fabric*)
 
 tutti_mpi_program(transport_memory memory.c)

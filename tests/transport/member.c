@@ -2,7 +2,9 @@
 #include <arpa/inet.h>
 #include <dlfcn.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include "support/check.h"
 #include "support/pattern.h"
@@ -18,6 +20,43 @@ TEST(talk) {
   }
   free(in);
   free(out);
+}
+
+// The pause lets further cards come up.
+TEST(talk_at_length) {
+  enum { kSize = 4 << 20 };
+  unsigned char* out = new_pattern(kSize, world_rank);
+  unsigned char* in = malloc(kSize);
+  const int other = (world_rank + world_size / 2) % world_size;
+  for (int round = 0; round < 6; round++) {
+    MPI_Sendrecv(out, kSize, MPI_BYTE, other, 0, memset(in, 0, kSize), kSize, MPI_BYTE, other, 0, MPI_COMM_WORLD,
+                 MPI_STATUS_IGNORE);
+    CHECK_EQ(matching_bytes(in, kSize, other), kSize);
+    if (round < 3) usleep(400000);
+  }
+  free(in);
+  free(out);
+}
+
+// The second time, other pages lie at the same address.
+TEST(get_from_a_dynamic_window) {
+  enum { kSize = 3 << 20 };
+  MPI_Win window;
+  MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_WORLD, &window);
+  unsigned char *own = NULL, *in = malloc(kSize);
+  for (int round = 0; round < 2; round++) {
+    own = mmap(own, kSize, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | (own ? MAP_FIXED : 0), -1, 0);
+    MPI_Win_attach(window, memset(own, round + 1, kSize), kSize);
+    MPI_Aint address = (MPI_Aint)own;
+    MPI_Sendrecv_replace(&address, 1, MPI_AINT, !world_rank, 0, !world_rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Win_fence(0, window);
+    MPI_Get(in, kSize, MPI_BYTE, !world_rank, address, kSize, MPI_BYTE, window);
+    MPI_Win_fence(0, window);
+    CHECK_EQ(memcmp(in, own, kSize), 0);
+    MPI_Win_detach(window, own);
+  }
+  free(in);
+  MPI_Win_free(&window);
 }
 
 TEST(print_sockets) {

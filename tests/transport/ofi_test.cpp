@@ -1,14 +1,30 @@
 #include "transport/ofi/ofi.hpp"
 
+#include <linux/userfaultfd.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 
 #include <algorithm>
+#include <cstdarg>
 
 #include "os/random.hpp"
 #include "transport/dialect.hpp"
 #include "transport/ofi/memory_watch.hpp"
 #include "transport/ofi/messages.hpp"
 #include "transport/rig.hpp"
+
+static bool lacks_write_protection = false;
+
+extern "C" int ioctl(int descriptor, unsigned long request, ...) noexcept {
+  va_list arguments;
+  va_start(arguments, request);
+  auto* const wanted = va_arg(arguments, uffdio_register*);
+  va_end(arguments);
+  if (lacks_write_protection && request == UFFDIO_REGISTER && wanted->mode == UFFDIO_REGISTER_MODE_WP)
+    return errno = EINVAL, -1;
+  return static_cast<int>(syscall(SYS_ioctl, descriptor, request, wanted));
+}
 
 namespace tutti::transport::test {
 namespace {
@@ -33,13 +49,34 @@ TEST(MemoryWatch, HearsOfEveryWayToReplaceAPage) {
     void* pages = map(nullptr, MAP_PRIVATE);
     const ofi::AddressRange range = range_at(pages);
     ASSERT_TRUE(watch->watch(range));
-    watch->take_changes();
+    std::uint64_t seen = 0;
+    watch->take_changes(seen);
     change(pages);
-    const auto heard = watch->take_changes().value_or(std::vector<ofi::AddressRange>{});
+    const auto heard = watch->take_changes(seen).value_or(std::vector<ofi::AddressRange>{});
     EXPECT_TRUE(std::any_of(heard.begin(), heard.end(), [&](auto changed) { return changed.contains(range); }))
         << &change - changes;
   }
   EXPECT_FALSE(watch->watch(range_at(map(nullptr, MAP_SHARED))));
+}
+
+TEST(MemoryWatch, ServesFirstTouchesWhereTheKernelLacksWriteProtection) {
+  constexpr std::size_t kSize = 1 << 20;
+  auto* const pages =
+      static_cast<std::byte*>(mmap(nullptr, 3 * kSize, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) + kSize;
+  mprotect(pages, kSize, PROT_READ | PROT_WRITE);
+  ofi::MemoryWatch* watch = ofi::MemoryWatch::get();
+  if (!watch || geteuid() != 0) GTEST_SKIP() << "it needs a privileged userfaultfd";
+  lacks_write_protection = true;
+  EXPECT_FALSE(watch->watch(ofi::range_of({pages, kSize})));
+  std::memset(pages, 1, kSize);
+  EXPECT_TRUE(watch->watch(ofi::range_of({pages, kSize})));
+  lacks_write_protection = false;
+  std::uint64_t seen = 0;
+  watch->take_changes(seen);
+  madvise(pages, kSize, MADV_DONTNEED);
+  EXPECT_EQ(watch->take_changes(seen).value_or(std::vector<ofi::AddressRange>{}).size(), 1U);
+  EXPECT_EQ(pages[0], std::byte{});
+  EXPECT_NE(getcwd(reinterpret_cast<char*>(pages + kSize / 2), 4096), nullptr);
 }
 
 TEST(Greeting, OpensOnlyUnchangedAndWithTheSecret) {

@@ -39,6 +39,8 @@ class Coordinator {
     std::set<int> busy_nodes;
     std::set<int> starting_nodes;
     std::vector<bool> ended;  // by rank
+    bool has_several_programs = false;
+    std::set<int> machines;
     std::vector<std::pair<int, Verdict>> absentees;
     int lost_ranks = 0;
     int first_loss_status = 0;
@@ -102,6 +104,7 @@ class Coordinator {
   std::optional<os::Nanoseconds> timeout_at_;
   std::optional<os::Nanoseconds> kill_at_;
   std::optional<os::Nanoseconds> give_up_at_;
+  bool mixes_machines_ = false;  // and then so do the jobs that are spawned, which talk to their parents
   bool ending_ = false;
   bool interrupted_ = false;
   bool gave_up_ = false;

@@ -69,6 +69,7 @@ Coordinator::Job& Coordinator::launch(std::vector<wire::Program> programs, Launc
     program.environment.insert(program.environment.begin(), shared.begin(), shared.end());
   }
   order.programs = std::move(programs);
+  order.awaits_welcome = layout.hosts.size() > 1 || order.programs.size() > 1 || mixes_machines_;
   order.to_terminal = isatty(STDOUT_FILENO) != 0;
   order.outside_ranks = parent_.is_open() ? 1 : 0;
   tree_.send(kEveryNode, order);
@@ -79,7 +80,8 @@ Coordinator::Job& Coordinator::launch(std::vector<wire::Program> programs, Launc
                                   .node_by_host = order.node_by_host,
                                   .busy_nodes = nodes,
                                   .starting_nodes = nodes,
-                                  .ended = std::vector<bool>(description.size)};
+                                  .ended = std::vector<bool>(description.size),
+                                  .has_several_programs = order.programs.size() > 1};
 }
 
 int Coordinator::node_for(const std::string& host) {
@@ -134,7 +136,11 @@ void Coordinator::on_started(Job& job, const Started& news) {
     if (job.number == 0) return end_all(news.status, "cannot start the job " + why);
     return cancel_spawn(job, "Cannot spawn " + why);
   }
-  if (job.spawner && job.starting_nodes.empty()) {
+  job.machines.insert(news.machines.begin(), news.machines.end());
+  if (!job.starting_nodes.empty()) return;
+  mixes_machines_ |= job.machines.size() > 1 && (job.node_by_host.size() > 1 || job.has_several_programs);
+  tree_.send(kEveryNode, WelcomeRanks{job.description.id, mixes_machines_});
+  if (job.spawner) {
     tree_.answer(*job.spawner, true, std::to_string(job.description.size));
     job.spawner.reset();
   }

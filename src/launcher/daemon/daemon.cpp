@@ -20,14 +20,10 @@ rlimit raise_open_files_limit() {
   return limit;
 }
 
-std::string new_socket_name() {
-  return fmt::format("{}{}.{:x}", wire::daemon_socket_prefix(), getpid(), os::random_value<std::uint64_t>());
-}
-
 }  // namespace
 
 Daemon::Daemon(Tree& tree)
-    : host_{.tree = tree, .socket_name = new_socket_name(), .open_files = raise_open_files_limit()},
+    : host_{.tree = tree, .socket_name = wire::new_daemon_socket_name(), .open_files = raise_open_files_limit()},
       reception_{[this](int ticket, wire::Frame question) { on_question(ticket, std::move(question)); }} {
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   reception_.listen(host_.socket_name);
@@ -41,7 +37,17 @@ void Daemon::kill_everything() {
 void Daemon::handle(const wire::Frame& frame) {
   switch (frame.kind) {
     case Kind::launch: return launch(frame.as<Launch>());
-    case Kind::job_done: jobs_.erase(frame.as<JobDone>().job); return;
+    case Kind::job_done:
+      jobs_.erase(frame.as<JobDone>().job);
+      address_books_.erase(frame.as<JobDone>().job);
+      return;
+    case Kind::host_query:
+    case Kind::host_addresses: {
+      const auto book = address_books_.find(Decoder{frame.body}.get<JobId>());
+      if (book == address_books_.end()) return;
+      if (frame.kind == Kind::host_query) return book->second.on_query(frame.as<HostQuery>());
+      return book->second.on_addresses(frame.as<HostAddresses>());
+    }
     case Kind::signal: return signal(frame.as<Signal>());
     case Kind::output_taken: return host_.output.on_taken(frame.as<OutputTaken>());
     case Kind::input: return host_.input.on_input(frame.as<Input>());
@@ -58,8 +64,7 @@ void Daemon::handle(const wire::Frame& frame) {
   LocalJob* job = find(Decoder{frame.body}.get<JobId>());  // the other messages all start with it
   if (!job) return;
   switch (frame.kind) {
-    case Kind::address: return job->on_address(frame.as<wire::Address>());
-    case Kind::address_query: return job->on_address_query(frame.as<wire::AddressQuery>());
+    case Kind::welcome: return job->welcome(frame.as<WelcomeRanks>().mixes_machines);
     case Kind::pmi_fence: return job->end_pmi_fence(frame.as<PmiFence>());
     case Kind::rank_lost: return job->deliver(wire::Note::kAllRanks, frame);
     default: return job->deliver(frame.as<wire::Note>().to, frame);
@@ -83,11 +88,17 @@ void Daemon::reap_children() {
 }
 
 void Daemon::launch(Launch order) {
+  const JobId id = order.job.id;
+  Tree& tree = host_.tree;
+  const AddressBook::Ways ways{
+      tree.node(), [&tree, nodes = order.node_by_host](int host) { return tree.next_towards(nodes.at(host)); },
+      [&tree](int node, const wire::Frame& frame) { tree.send(node, frame); },
+      [this, id](int rank, const wire::Address& address) { find(id)->deliver(rank, wire::Frame::of(address)); }};
+  AddressBook& addresses = address_books_.try_emplace(id, id, order.job.placement, ways).first->second;
   if (std::count(order.node_by_host.begin(), order.node_by_host.end(), host_.tree.node()) == 0) return;
   int neighbours = 0;
-  for (const auto& [id, job] : jobs_) neighbours += job.running();
-  const JobId id = order.job.id;
-  jobs_.try_emplace(id, host_, std::move(order)).first->second.start(neighbours);
+  for (const auto& other : jobs_) neighbours += other.second.running();
+  jobs_.try_emplace(id, host_, std::move(order), addresses).first->second.start(neighbours);
 }
 
 void Daemon::signal(const Signal& order) {

@@ -27,6 +27,7 @@ class Daemon {
 
   HostServices host_;
   Reception reception_;
+  std::map<JobId, AddressBook> address_books_;  // also of jobs with no rank here
   std::map<JobId, LocalJob> jobs_;
 };
 

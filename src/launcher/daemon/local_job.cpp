@@ -6,10 +6,12 @@
 #include <algorithm>
 #include <csignal>
 
+#include "base/error_of.hpp"
 #include "base/settings.hpp"
 #include "base/text.hpp"
 #include "launcher/daemon/gpus.hpp"
 #include "launcher/daemon/rank_setup.hpp"
+#include "launcher/daemon/redirect.hpp"
 #include "os/files.hpp"
 
 namespace tutti::launcher {
@@ -27,7 +29,8 @@ constexpr os::Nanoseconds kBetweenLooks = 20 * os::kMillisecond;
 
 }  // namespace
 
-LocalJob::LocalJob(HostServices& host, Launch launch) : host_{host}, launch_{std::move(launch)} {}
+LocalJob::LocalJob(HostServices& host, Launch launch, AddressBook& addresses)
+    : host_{host}, launch_{std::move(launch)}, addresses_{addresses} {}
 
 void LocalJob::start(int neighbours) {
   Started outcome{.job = id(), .node = host_.tree.node()};
@@ -37,6 +40,8 @@ void LocalJob::start(int neighbours) {
     outcome.status = error.kind == ErrorClass::no_such_file ? kNotFound : kCannotRun;
     outcome.error = error.detail;
   }
+  machines_.erase(0);
+  outcome.machines.assign(machines_.begin(), machines_.end());
   host_.tree.send(kCoordinator, outcome);
 }
 
@@ -51,10 +56,8 @@ void LocalJob::start_ranks(int neighbours) {
   const host::Map map = needs_map ? host_map(nodes.size() > 1 || gpus_each > 0) : host::Map{};
   const std::vector<os::CpuList> bound = bind_ranks(launch_.binding, count, map.within(usable_cpus(launch_.binding)));
   const auto seating = host::Seating::of(map, bound, neighbours);
-  const os::Descriptor memory = os::memory_file("tutti");
-  const os::Descriptor description = os::memory_file("tutti-job", Encoder{}.put(launch_.job).put(seating).bytes());
+  mail_ = {os::memory_file("tutti"), os::memory_file("tutti-job", Encoder{}.put(launch_.job).put(seating).bytes())};
   const os::Descriptor no_input{open("/dev/null", O_RDONLY | O_CLOEXEC)};
-  Rank::Mail mail{{}, memory.get(), description.get()};
 
   std::optional<GpuDealer> gpus;
   int local = 0;
@@ -62,8 +65,8 @@ void LocalJob::start_ranks(int neighbours) {
   for (const wire::Program& program : launch_.programs) {
     end += program.count;
     const int place = static_cast<int>(&program - launch_.programs.data());
-    mail.welcome.app_number = program.app_number >= 0 ? program.app_number : place;
-    mail.welcome.app_size = program.count;
+    const wire::Welcome welcome{.app_number = program.app_number >= 0 ? program.app_number : place,
+                                .app_size = program.count};
     std::optional<os::ProcessSetup> setup;
     for (; local < count && numbers[local] < end; ++local) {
       if (!setup) setup = prepare_program(program);
@@ -74,9 +77,21 @@ void LocalJob::start_ranks(int neighbours) {
       const std::string own_gpus = gpus ? gpus->deal(bound[local], setup->environment) : "";
       if (launch_.binding.report) report_binding(numbers[local], bound[local], own_gpus);
       if (!map.is_made_up) setup->cpus = bound[local];
-      start_rank(numbers[local], *setup, mail);
+      start_rank(numbers[local], *setup, welcome);
     }
+    if (!setup || !launch_.awaits_welcome) continue;
+    for (const std::string& file : files_in_command(*setup)) machines_.insert(os::machine_of(file));
   }
+  if (!launch_.awaits_welcome) mail_.reset();
+}
+
+void LocalJob::welcome(bool mixes_machines) {
+  if (!mail_) return;
+  const std::optional<Error> error = error_of([&] {
+    for (auto& [number, rank] : ranks_) rank.fill_mailbox(*mail_, mixes_machines);
+  });
+  mail_.reset();
+  if (error) host_.tree.send(kCoordinator, Started{id(), host_.tree.node(), kCannotRun, error->detail});
 }
 
 void LocalJob::report_binding(int number, const os::CpuList& cpus, const std::string& gpus) {
@@ -86,13 +101,13 @@ void LocalJob::report_binding(int number, const os::CpuList& cpus, const std::st
   host_.output.send({.job = id(), .rank = number, .stream = STDERR_FILENO, .text = text + "\n"});
 }
 
-void LocalJob::start_rank(int number, os::ProcessSetup setup, const Rank::Mail& mail) {
+void LocalJob::start_rank(int number, os::ProcessSetup setup, wire::Welcome welcome) {
   const os::Descriptor input = number == launch_.input_rank ? host_.input.open() : os::Descriptor{};
   if (input) setup.streams[STDIN_FILENO] = input.get();
   setup.group = group_ ? group_->id() : 0;
   setup.open_files = host_.open_files;
   const auto on_frame = [this, number](const wire::Frame& frame) { hear(number, frame); };
-  Rank::PmiHandler on_pmi = [this, number, app = mail.welcome.app_number](const wire::PmiLine& request) {
+  Rank::PmiHandler on_pmi = [this, number, app = welcome.app_number](const wire::PmiLine& request) {
     hear_pmi(number, app, request);
   };
   if (launch_.job.size == 1 || setting("TUTTI_ALONE").flag()) {
@@ -101,9 +116,10 @@ void LocalJob::start_rank(int number, os::ProcessSetup setup, const Rank::Mail& 
     keep_open_mpi_from_running_alone(setup.environment);
   }
   Rank& rank = ranks_.try_emplace(number, id(), number, host_.output, on_frame, on_pmi).first->second;
-  rank.start(std::move(setup), host_.socket_name, mail, launch_.to_terminal);
+  rank.start(std::move(setup), host_.socket_name, welcome, launch_.to_terminal);
   rank_by_pid_[rank.pid()] = number;
   if (!group_) group_.emplace(rank.pid());
+  if (!launch_.awaits_welcome) rank.fill_mailbox(*mail_, false);
 }
 
 void LocalJob::watch(EventLoop& loop) {
@@ -214,41 +230,11 @@ void LocalJob::hear(int rank, const wire::Frame& frame) {
   switch (frame.kind) {
     case Kind::in_use: return note_joining(rank, false);
     case Kind::abort: return host_.tree.send(kCoordinator, frame.as<wire::Abort>());
-    case Kind::address: return on_address(frame.as<wire::Address>());
-    case Kind::address_query: return ask_address(rank, frame.as<wire::AddressQuery>().rank);
+    case Kind::address: return addresses_.publish(rank, frame.as<wire::Address>().record);
+    case Kind::address_query: return addresses_.look_up(rank, frame.as<wire::AddressQuery>().rank);
     default:
       const auto note = frame.as<wire::Note>();
       return host_.tree.send(note.to < 0 ? kCoordinator : node_of(note.to), note);
-  }
-}
-
-void LocalJob::ask_address(int asking_rank, int rank) {
-  if (const auto known = addresses_.find(rank); known != addresses_.end()) {
-    return deliver(asking_rank, wire::Frame::of(wire::Address{id(), rank, known->second}));
-  }
-  const int owner = node_of(rank);
-  std::vector<int>& waiting = waiting_ranks_[rank];
-  if (waiting.empty() && owner != host_.tree.node()) {
-    host_.tree.send(owner, wire::AddressQuery{id(), rank, host_.tree.node()});
-  }
-  waiting.push_back(asking_rank);
-}
-
-void LocalJob::on_address_query(const wire::AddressQuery& query) {
-  if (const auto known = addresses_.find(query.rank); known != addresses_.end()) {
-    host_.tree.send(query.asking_node, wire::Address{id(), query.rank, known->second});
-  } else {
-    waiting_nodes_[query.rank].push_back(query.asking_node);
-  }
-}
-
-void LocalJob::on_address(const wire::Address& address) {
-  addresses_[address.rank] = address.record;
-  if (const auto waiting = waiting_ranks_.extract(address.rank)) {
-    for (const int rank : waiting.mapped()) deliver(rank, wire::Frame::of(address));
-  }
-  if (const auto waiting = waiting_nodes_.extract(address.rank)) {
-    for (const int node : waiting.mapped()) host_.tree.send(node, address);
   }
 }
 

@@ -4,10 +4,12 @@
 #include <optional>
 #include <set>
 
+#include "launcher/daemon/address_book.hpp"
 #include "launcher/daemon/memory_watch.hpp"
 #include "launcher/daemon/pmi_server.hpp"
 #include "launcher/daemon/process_group.hpp"
 #include "launcher/daemon/rank.hpp"
+#include "os/elf.hpp"
 
 namespace tutti::launcher {
 
@@ -24,7 +26,7 @@ struct HostServices {
 // The part of one job that runs on this host.
 class LocalJob {
  public:
-  LocalJob(HostServices& host, Launch launch);
+  LocalJob(HostServices& host, Launch launch, AddressBook& addresses);
   LocalJob(const LocalJob&) = delete;
 
   // Starts the ranks, and tells the coordinator how that went. `neighbours` ranks of other jobs run here already.
@@ -35,8 +37,8 @@ class LocalJob {
   bool on_child_exit(pid_t pid, int wait_status);
   int running() const { return static_cast<int>(rank_by_pid_.size()); }
 
-  void on_address_query(const wire::AddressQuery& query);
-  void on_address(const wire::Address& address);
+  // Lets the ranks finish starting MPI.
+  void welcome(bool mixes_machines);
   void end_pmi_fence(const PmiFence& fence);
   // To one rank, or to wire::Note::kAllRanks.
   void deliver(int rank, const wire::Frame& frame);
@@ -47,12 +49,12 @@ class LocalJob {
  private:
   void start_ranks(int neighbours);
   void report_binding(int number, const os::CpuList& cpus, const std::string& gpus);
-  void start_rank(int number, os::ProcessSetup setup, const Rank::Mail& mail);
+  void start_rank(int number, os::ProcessSetup setup, wire::Welcome welcome);
   void hear(int rank, const wire::Frame& frame);
   void hear_pmi(int rank, int app_number, const wire::PmiLine& request);
   void note_joining(int rank, bool through_pmi);
   void look_at_children();
-  void ask_address(int asking_rank, int rank);
+
   void report_exit(int number, int wait_status);
   void finish();
   int node_of(int rank) const;
@@ -73,10 +75,9 @@ class LocalJob {
   bool finished_ = false;
   os::Nanoseconds last_exit_ = 0;
 
-  // A record is fetched from its rank's daemon once, however many ranks here want it.
-  std::map<int, std::string> addresses_;
-  std::map<int, std::vector<int>> waiting_ranks_;
-  std::map<int, std::vector<int>> waiting_nodes_;
+  AddressBook& addresses_;
+  std::set<int> machines_{os::machine_of("/proc/self/exe")};
+  std::optional<Rank::Mail> mail_;  // until the ranks are welcomed
 };
 
 }  // namespace tutti::launcher

@@ -17,13 +17,10 @@ Rank::Rank(JobId job, int number, OutputLink& link, Connection::Handler on_frame
       output_{link, job, number, STDOUT_FILENO},
       errors_{link, job, number, STDERR_FILENO} {}
 
-void Rank::start(os::ProcessSetup setup, const std::string& socket_name, const Mail& mail, bool to_terminal) {
-  auto [our_line, their_line] = os::socket_pair();
-  auto [slot, mailbox] = os::socket_pair();
-  if (!os::send_with_descriptors(slot.get(), bytes_of(mail.welcome),
-                                 {their_line.get(), mail.host_memory, mail.description})) {
-    fail_with_errno("pass descriptors to a rank");
-  }
+void Rank::start(os::ProcessSetup setup, const std::string& socket_name, wire::Welcome welcome, bool to_terminal) {
+  welcome_ = welcome;
+  os::Descriptor mailbox;
+  std::tie(slot_, mailbox) = os::socket_pair();
   struct stat file {};
   fstat(mailbox.get(), &file);
   const wire::Contact contact{socket_name, job_, number_, mailbox.get(), static_cast<std::int64_t>(file.st_ino)};
@@ -43,12 +40,21 @@ void Rank::start(os::ProcessSetup setup, const std::string& socket_name, const M
   setup.streams[STDOUT_FILENO] = output.get();
   setup.streams[STDERR_FILENO] = errors.get();
   pid_ = os::start_process(setup);
-  line_ = Connection{std::move(our_line)};
   mailbox_ = std::move(mailbox);
 }
 
+void Rank::fill_mailbox(const Mail& mail, bool mixes_machines) {
+  auto [our_line, their_line] = os::socket_pair();
+  welcome_.mixes_machines = mixes_machines;
+  if (!os::send_with_descriptors(slot_.get(), bytes_of(welcome_),
+                                 {their_line.get(), mail.host_memory.get(), mail.description.get()}))
+    fail_with_errno("pass descriptors to a rank");
+  slot_ = {};
+  line_ = Connection{std::move(our_line)};
+}
+
 void Rank::watch(EventLoop& loop) {
-  if (!line_.is_open() && !hung_up_) hung_up_ = os::now();
+  if (!line_.is_open() && !slot_ && !hung_up_) hung_up_ = os::now();
   output_.watch(loop);
   errors_.watch(loop);
   line_.watch(loop, [this](wire::Frame frame) { hear(std::move(frame)); });

@@ -12,19 +12,19 @@ namespace tutti::launcher {
 // One process that the daemon started: the MPI program, or a wrapper around it.
 class Rank {
  public:
-  // What the rank's mailbox is filled with.
+  // What the mailboxes of a host's ranks are filled with.
   struct Mail {
-    wire::Welcome welcome;
-    int host_memory;
-    int description;
+    os::Descriptor host_memory;
+    os::Descriptor description;
   };
-
   using PmiHandler = std::function<void(const wire::PmiLine&)>;
 
   // `on_frame` gets what the rank says on its line. With no `on_pmi`, it is offered no PMI.
   Rank(JobId job, int number, OutputLink& link, Connection::Handler on_frame, PmiHandler on_pmi);
 
-  void start(os::ProcessSetup setup, const std::string& socket_name, const Mail& mail, bool to_terminal);
+  void start(os::ProcessSetup setup, const std::string& socket_name, wire::Welcome welcome, bool to_terminal);
+  // MPI_Init waits for this.
+  void fill_mailbox(const Mail& mail, bool mixes_machines);
   void watch(EventLoop& loop);
   void send(const wire::Frame& frame) { line_.send(frame); }
   void answer_pmi(std::string line);
@@ -56,6 +56,8 @@ class Rank {
   pid_t pid_ = 0;
   Stage stage_ = Stage::not_joined;
   std::optional<os::Nanoseconds> hung_up_;
+  wire::Welcome welcome_;
+  os::Descriptor slot_;  // the mailbox's other end, until it is filled
   os::Descriptor mailbox_;
   Connection line_;
   os::Descriptor pmi_;

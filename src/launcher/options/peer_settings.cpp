@@ -1,6 +1,6 @@
 #include "launcher/options/peer_settings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -52,10 +52,11 @@ struct Launch {
   Binding binding;
   int input_rank = -1;
   bool to_terminal = false;
+  bool awaits_welcome = false;
   int outside_ranks = 0;  // processes on mpiexec's host that it did not start, and that need a core too
   static auto fields(auto& self) {
     return std::tie(self.job, self.node_by_host, self.programs, self.binding, self.input_rank, self.to_terminal,
-                    self.outside_ranks);
+                    self.awaits_welcome, self.outside_ranks);
   }
 };
 
@@ -65,7 +66,16 @@ struct Started {
   int node = 0;
   int status = 0;  // 0 if all the host's ranks run
   std::string error;
-  static auto fields(auto& self) { return std::tie(self.job, self.node, self.status, self.error); }
+  std::vector<int> machines;  // the kinds of processor of the host and of its programs, as ELF numbers them
+  static auto fields(auto& self) { return std::tie(self.job, self.node, self.status, self.error, self.machines); }
+};
+
+// All hosts have started their ranks.
+struct WelcomeRanks {
+  static constexpr Kind kKind = Kind::welcome;
+  JobId job{};
+  bool mixes_machines = false;
+  static auto fields(auto& self) { return std::tie(self.job, self.mixes_machines); }
 };
 
 // The first of a host's ranks has initialized: with Tutti, or through PMI with an MPI library of its own.

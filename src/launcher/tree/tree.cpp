@@ -56,6 +56,12 @@ bool Tree::is_under(int node, int ancestor) const {
   return node == ancestor;
 }
 
+int Tree::next_towards(int destination) const {
+  if (!is_under(destination, node())) return parent_of(node());
+  while (destination != node() && parent_of(destination) != node()) destination = parent_of(destination);
+  return destination;
+}
+
 void Tree::route(wire::Frame frame) {
   int next = frame.destination == kCoordinator ? 0 : frame.destination;
   if (next == kEveryNode) {
@@ -66,8 +72,7 @@ void Tree::route(wire::Frame frame) {
   if (next == node() && frame.kind == Kind::start_daemon) return start_child(frame.as<StartDaemon>());
   if (next == node()) return arrivals_.push_back(std::move(frame));
   if (!is_under(next, node())) return parent_.send(frame);
-  while (parent_of(next) != node()) next = parent_of(next);
-  if (const auto child = children_.find(next); child != children_.end()) send_down(child->second, frame);
+  if (const auto child = children_.find(next_towards(next)); child != children_.end()) send_down(child->second, frame);
 }
 
 void Tree::send_down(Child& child, const wire::Frame& frame) {

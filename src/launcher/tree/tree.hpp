@@ -24,10 +24,16 @@ class Tree {
   int node() const { return configuration_.node; }
   int parent_of(int node) const { return (node - 1) / configuration_.fanout; }
   bool is_under(int node, int ancestor) const;
+  // The neighbour on the way there, or this node itself.
+  int next_towards(int destination) const;
 
   template <class Message>
   void send(int destination, const Message& message) {
     route(wire::Frame::of(message, destination));
+  }
+  void send(int destination, wire::Frame frame) {
+    frame.destination = destination;
+    route(std::move(frame));
   }
   void answer(Asker asker, bool yes, std::string text) {
     send(asker.node, Reply{asker.ticket, {yes, std::move(text)}});

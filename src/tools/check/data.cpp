@@ -1,6 +1,6 @@
 #include "tools/check/data.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "tools/check/leaks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <mutex>

@@ -1,6 +1,6 @@
 #include "tools/deadlock/causes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

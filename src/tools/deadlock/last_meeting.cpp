@@ -31,7 +31,7 @@ void report_disagreement(Comm& everyone, const std::vector<PastCollective>& own)
 
 }  // namespace
 
-void hold_last_meeting(Comm& everyone) {
+bool hold_last_meeting(Comm& everyone, bool flag) {
   std::vector<PastCollective> calls;
   add_collectives(predefined<Comm>(CommId::mpi_comm_world), calls);
   comm::Label digest{"collectives"};
@@ -40,12 +40,14 @@ void hold_last_meeting(Comm& everyone) {
   const auto count = static_cast<std::int64_t>(calls.empty() ? 0 : calls.back().sequence + 1);
 
   // The largest complement gives the smallest value.
-  std::array<std::int64_t, 4> extremes{count, ~count, hash, ~hash};
+  std::array<std::int64_t, 5> extremes{count, ~count, hash, ~hash, flag};
   coll::allreduce(everyone, extremes, OpId::mpi_max);
   // The counts differ where a call was refused on some ranks only, which the program has been told.
-  if (extremes[0] != ~extremes[1] || extremes[2] == ~extremes[3]) return;
-  report_disagreement(everyone, calls);
-  coll::barrier(everyone);
+  if (extremes[0] == ~extremes[1] && extremes[2] != ~extremes[3]) {
+    report_disagreement(everyone, calls);
+    coll::barrier(everyone);
+  }
+  return extremes[4] != 0;
 }
 
 }  // namespace tutti::tools

@@ -11,6 +11,7 @@
 #include "engine/task.hpp"
 #include "engine/wait.hpp"
 #include "tools/deadlock/judge.hpp"
+#include "tools/deadlock/quorum.hpp"
 #include "tools/deadlock/self_portrait.hpp"
 #include "tools/notes.hpp"
 
@@ -60,6 +61,11 @@ class Observer {
     return take_snapshot();
   }
 
+  bool is_at_standstill() {
+    const std::lock_guard hold{mutex_};
+    return is_judged && os::now() - quiet_since_ >= delay;
+  }
+
   void on_end() {
     const std::lock_guard hold{mutex_};
     threads_.erase(std::this_thread::get_id());
@@ -97,7 +103,8 @@ class Observer {
     };
     if (!is_judged || !std::all_of(threads_.begin(), threads_.end(), is_ready)) return false;
     if (round_ != 0) return true;
-    return told_ != std::pair{version_, is_overdue()} && os::now() - quiet_since_ >= delay;
+    return told_ != std::pair{version_, is_overdue()} && os::now() - quiet_since_ >= delay &&
+           (is_overdue() || may_volunteer());
   }
 
   Snapshot take_snapshot() {
@@ -137,9 +144,13 @@ void note_stall(const engine::Awaited& awaited, os::Nanoseconds idle_since) {
     if (snapshot->round != 0) std::fflush(stdout);  // the job may be about to end, and its last words would help
     send_note(judging_rank(), wire::Topic::snapshot, *snapshot);
   }
+  report_standstill(observer->is_at_standstill());
 }
 
-void note_end_of_stall() { observer->on_end(); }
+void note_end_of_stall() {
+  observer->on_end();
+  report_standstill(false);
+}
 
 void observe_stalls() {
   observer->is_judged = setting("TUTTI_DEADLOCK").flag();

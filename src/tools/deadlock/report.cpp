@@ -1,6 +1,6 @@
 #include "tools/deadlock/report.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <optional>

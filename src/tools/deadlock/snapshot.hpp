@@ -7,28 +7,11 @@
 #include <tuple>
 #include <vector>
 
+#include "base/rank_set.hpp"
 #include "base/types.hpp"
 #include "os/source_lines.hpp"
 
 namespace tutti::tools {
-
-// Ranks as a few arithmetic runs, so that a communicator of any size usually takes one.
-struct RankSet {
-  struct Run {
-    int first;
-    int step;
-    int count;
-    friend auto operator<=>(const Run&, const Run&) = default;
-  };
-
-  void add(int rank);
-  std::vector<int> list() const;
-
-  std::vector<Run> runs;
-
-  friend auto operator<=>(const RankSet&, const RankSet&) = default;
-  static auto fields(auto& self) { return std::tie(self.runs); }
-};
 
 // One thing that a wait needs.
 struct Want {

@@ -20,7 +20,6 @@ Count sum_traffic(std::string_view transport, Count Traffic::*measure) {
   Count sum = 0;
   engine::for_each_lane([&](engine::Lane& lane) {
     for (const auto& channel : lane.channels()) {
-      if (!channel) continue;
       std::string_view& carrier = (*carriers)[channel.get()];
       if (channel->link()) carrier = channel->link()->transport.name();
       if (carrier == transport) sum += channel->traffic().*measure;

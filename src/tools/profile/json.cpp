@@ -1,6 +1,6 @@
 #include "tools/profile/json.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 

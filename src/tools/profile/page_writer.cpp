@@ -1,5 +1,5 @@
 // Sums the records into the JSON that page.html draws.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -82,10 +82,10 @@ std::vector<PeerVolume> carried_volumes() {
   std::vector<PeerVolume> volumes;
   engine::for_each_lane([&](const engine::Lane& lane) {
     for (const auto& channel : lane.channels()) {
-      if (channel)
-        volumes.push_back({to_int(channel->peer), channel->traffic().messages_sent, channel->traffic().bytes_sent});
+      volumes.push_back({to_int(channel->peer), channel->traffic().messages_sent, channel->traffic().bytes_sent});
     }
   });
+  std::ranges::stable_sort(volumes, {}, &PeerVolume::rank);
   return volumes;
 }
 

@@ -1,5 +1,5 @@
 // The Trace Event Format's JSON, which Perfetto and Chromium open.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

@@ -27,6 +27,7 @@ OfiEndpoint::OfiEndpoint(Transport& transport, Site& site, int lane, Sink& sink,
   // Where a registration belongs to one endpoint, that is lane 0's.
   board_.reaches_memory = site.fabric.has_rma() && (lane == 0 || !site.fabric.needs(FI_MR_ENDPOINT));
   board_.port->deliver_to(*this);
+  site.is_open[lane] = true;
   poller_.watch(site.calls[lane].open(), EPOLLIN, this);
 }
 
@@ -69,12 +70,25 @@ void OfiEndpoint::on_message(Bytes message) {
 
 void OfiEndpoint::on_greeting(const Greeting& greeting) {
   Site& site = board_.site;
-  if (greeting.role == Greeting::Role::answer) {
+  if (greeting.role != Greeting::Role::call) {
     const std::uint64_t index = greeting.envelope.link;
     if (index < links_.size()) links_[index]->on_answer(greeting);
   } else if (greeting.hello.callee == site.self && greeting.open(site.secret)) {
+    if (!site.is_open[greeting.hello.lane]) ask_to_hold(greeting);
     greeting.hello.lane == 0 && board_.lane == 0 ? on_call(greeting) : site.calls[greeting.hello.lane].post(greeting);
   }
+}
+
+// So that the caller does not take our silence for a broken path. It calls again each second, so this may fail.
+void OfiEndpoint::ask_to_hold(const Greeting& call) {
+  Port& port = *board_.port;
+  Greeting hold = Greeting::seal(Greeting::Role::hold, call.hello, port.name(), {}, board_.site.secret);
+  hold.envelope.link = call.masked_ticket.link;
+  const std::optional<fi_addr_t> caller = port.insert(call.name);
+  Slot* const slot = caller ? port.take_slot(*this) : nullptr;
+  if (!slot) return;
+  std::memcpy(slot->buffer, &hold, sizeof hold);
+  if (port.send(*slot, sizeof hold, *caller) != 0) port.release(*slot);
 }
 
 void OfiEndpoint::on_call(const Greeting& greeting) {

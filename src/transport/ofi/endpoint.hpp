@@ -7,7 +7,7 @@
 
 namespace tutti::transport::ofi {
 
-class OfiEndpoint final : public Endpoint, private Port::Receiver, private Poller::Client {
+class OfiEndpoint final : public Endpoint, private Port::Receiver, private Slot::Owner, private Poller::Client {
  public:
   OfiEndpoint(Transport& transport, Site& site, int lane, Sink& sink, std::unique_ptr<Port> port);
 
@@ -25,6 +25,8 @@ class OfiEndpoint final : public Endpoint, private Port::Receiver, private Polle
   void on_message(Bytes message) override;
   void on_greeting(const Greeting& greeting);
   void on_call(const Greeting& greeting);
+  void ask_to_hold(const Greeting& call);
+  void on_done(Slot& slot, int /*error*/, std::size_t /*size*/) override { board_.port->release(slot); }
   void on_ready(std::uint32_t /*events*/) override {}
   bool pay_debts();
   bool keep_house();

@@ -18,6 +18,8 @@
 #include "object/context.hpp"
 #include "os/clock.hpp"
 #include "os/library.hpp"
+#include "os/thread.hpp"
+#include "transport/cards.hpp"
 
 namespace tutti::transport::ofi {
 namespace {
@@ -152,7 +154,12 @@ struct alignas(kCacheLine) Visitor {
 };
 constinit std::array<Visitor, kLanes> visitors{};
 constinit std::atomic<bool> is_exiting{false};
-constinit Immortal<std::vector<std::pair<pid_t, std::string>>> endpoint_files;
+struct OpenEndpoint {
+  pid_t owner;
+  fid_ep* endpoint;
+  std::string file;  // the shm provider's
+};
+constinit Immortal<std::vector<OpenEndpoint>> open_endpoints;
 
 // Runs after the program's exit handlers, which may still call MPI, and before libfabric's destructor, since that
 // was loaded later. The wait is bounded because a forked child inherits the flags but not the threads.
@@ -162,8 +169,11 @@ constinit Immortal<std::vector<std::pair<pid_t, std::string>>> endpoint_files;
   for (const Visitor& visitor : visitors) {
     while (visitor.is_inside && os::now() < deadline) sched_yield();
   }
-  for (const auto& [owner, file] : *endpoint_files) {
-    if (owner == getpid()) shm_unlink(file.c_str());
+  for (const auto& [owner, endpoint, file] : *open_endpoints) {
+    if (owner != getpid()) continue;
+    // The library's threads last for as long as any of the program's might be sending.
+    if (os::own_thread_count() == 0) fi_close(&endpoint->fid);
+    if (!file.empty()) shm_unlink(file.c_str());
   }
 }
 
@@ -180,11 +190,11 @@ std::vector<Info> find_providers(const bootstrap::Job& job, bool software_too) {
   std::vector<Info> found;
   for (const std::uint64_t capabilities : {FI_MSG | FI_RMA, FI_MSG}) {
     const Info list = list_providers(capabilities);
-    const Info for_devices = device::may_be_used() ? list_providers(capabilities | FI_HMEM) : nullptr;
+    const Info for_devices =
+        (capabilities & FI_RMA) != 0 && device::may_be_used() ? list_providers(capabilities | FI_HMEM) : nullptr;
     for (const fi_info* info = list.get(); info; info = info->next) {
       if (!software_too && is_software(*info)) continue;
-      if (const fi_info* twin = find_twin(*info, for_devices.get()); twin && (twin->caps & FI_RMA) != 0)
-        found.emplace_back(library.dupinfo(twin));
+      if (const fi_info* twin = find_twin(*info, for_devices.get())) found.emplace_back(library.dupinfo(twin));
       found.emplace_back(library.dupinfo(info));
     }
   }
@@ -192,26 +202,28 @@ std::vector<Info> find_providers(const bootstrap::Job& job, bool software_too) {
     return std::tuple{is_software(*info), core_of(*info) == "shm", is_confined(*info)};
   };
   std::stable_sort(found.begin(), found.end(), [&](const Info& a, const Info& b) { return demerits(a) < demerits(b); });
-  // The host's ranks take turns over the best provider's cards on the same fabric: over the nearest, if any is near.
+  return found;
+}
+
+std::size_t bring_own_cards_forward(const bootstrap::Job& job, std::vector<Info>& found) {
   const auto is_equal = [&](const Info& info) {
     const fi_fabric_attr& best = *found.front()->fabric_attr;
     return !is_software(*info) && std::string_view{best.prov_name} == info->fabric_attr->prov_name &&
            std::string_view{best.name} == info->fabric_attr->name;
   };
-  std::vector<std::string> equal, near;
-  for (const auto cpus = os::allowed_cpus(); const Info& info : found) {
-    const std::string card = info->domain_attr->name;
-    if (!is_equal(info) || std::ranges::find(equal, card) != equal.end()) continue;
-    equal.push_back(card);
-    if (job.seating.map.is_near(card, cpus)) near.push_back(card);
+  std::vector<std::string> equal;
+  for (const Info& info : found) {
+    if (is_equal(info) && std::ranges::count(equal, info->domain_attr->name) == 0)
+      equal.emplace_back(info->domain_attr->name);
   }
-  if (const std::vector<std::string>& cards = near.empty() ? equal : near; !cards.empty()) {
-    const auto place = std::ranges::find(job.local_ranks, job.rank) - job.local_ranks.begin();
-    const std::string& card = cards[place % cards.size()];
-    std::stable_partition(found.begin(), found.end(),
-                          [&](const Info& info) { return info->domain_attr->name == card; });
+  const std::vector<std::string> own = share_of_cards(job, equal);
+  auto next = found.begin();
+  for (const std::string& card : own) {
+    const auto entry = std::find_if(
+        next, found.end(), [&](const Info& info) { return is_equal(info) && info->domain_attr->name == card; });
+    std::rotate(next++, entry, entry + 1);
   }
-  return found;
+  return own.size();
 }
 
 Fabric::Fabric(Info info) : info_{std::move(info)} {
@@ -231,9 +243,14 @@ void Fabric::check(long result, std::string_view action) const {
        describe(), action, error_text(result));
 }
 
-void remove_file_at_exit(std::string_view endpoint_name) {
+void close_at_exit(fid_ep* endpoint, std::string_view name) {
   constexpr std::string_view kScheme = "fi_shm://";
-  if (endpoint_name.starts_with(kScheme)) endpoint_files->emplace_back(getpid(), endpoint_name.substr(kScheme.size()));
+  open_endpoints->push_back(
+      {getpid(), endpoint, std::string{name.starts_with(kScheme) ? name.substr(kScheme.size()) : ""}});
+}
+
+void forget_endpoint(fid_ep* endpoint) {
+  std::erase_if(*open_endpoints, [&](const OpenEndpoint& entry) { return entry.endpoint == endpoint; });
 }
 
 Visit::Visit(int lane) : lane_{lane} { visitors[lane].is_inside = true; }

@@ -26,6 +26,9 @@ using Owned = std::unique_ptr<Object, Close>;
 // Loads libfabric on the first call. The best provider comes first.
 std::vector<Info> find_providers(const bootstrap::Job& job, bool software_too);
 
+// Puts first this rank's share of the best provider's cards on one fabric, and returns how many they are.
+std::size_t bring_own_cards_forward(const bootstrap::Job& job, std::vector<Info>& found);
+
 // Takes libfabric's negative results as well as its positive error numbers.
 std::string error_text(long error);
 
@@ -58,8 +61,9 @@ class Fabric {
   Owned<fid_domain> domain_;
 };
 
-// Endpoints are never closed, and the shm provider removes an endpoint's file only when it is. Takes any name.
-void remove_file_at_exit(std::string_view endpoint_name);
+// A lane lasts as long as its process, but some providers must be told of its end. One thread at a time may call these.
+void close_at_exit(fid_ep* endpoint, std::string_view name);
+void forget_endpoint(fid_ep* endpoint);
 
 // libfabric takes itself apart when the process exits, while our watcher thread may still be polling.
 // Hold one of these around what that thread does, and do nothing if it is false.

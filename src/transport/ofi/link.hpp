@@ -2,6 +2,8 @@
 
 #include <list>
 #include <map>
+#include <mutex>
+#include <set>
 
 #include "transport/mailbox.hpp"
 #include "transport/ofi/messages.hpp"
@@ -27,7 +29,10 @@ struct Site {
   const Fabric fabric;
   RegistrationCache cache;
   std::array<Mailbox<Greeting>, kLanes> calls;
-  std::atomic<bool> has_reached_a_peer{false};
+  std::array<std::atomic<bool>, kLanes> is_open{};
+
+  std::mutex mutex;
+  std::set<std::string> hosts_reached;
 };
 
 class OfiLink;
@@ -94,7 +99,9 @@ class OfiLink final : public Link, private Slot::Owner, private RemoteCopy::Owne
     fi_addr_t address;
     std::string unreachable;  // what to say if no answer comes
     std::int64_t ticks_left;
+    std::string host_name;
     bool is_due = true;
+    bool is_abandoned = false;
   };
 
   void come_up(const Name& name, Ticket ticket);
@@ -103,6 +110,7 @@ class OfiLink final : public Link, private Slot::Owner, private RemoteCopy::Owne
   long send_status(bool is_question);
   bool is_excused() const;
   void suspect(std::string why, std::int64_t ticks_until_report);
+  void note_host_reached();
   void tick_call();
   void tick_silence();
   void fail_transfers();

@@ -30,14 +30,15 @@ Name read_address(const Contact& contact, const Site& site) {
 }  // namespace
 
 void OfiLink::call(const Contact& contact) {
-  if (is_up() || call_) return;
+  if (is_up() || (call_ && !call_->is_abandoned)) return;
   Site& site = board_.site;
   try {
     const auto address = board_.port->insert(read_address(contact, site));
     if (!address) fail(ErrorClass::other, "libfabric ({}) refuses its address.", site.fabric.describe());
 
-    // A fabric does not tell an absent process from a busy one, or from a lane that is not open yet.
-    const bool is_doubtful = board_.lane == 0 && (!site.has_reached_a_peer || contact.id.job != site.self.job);
+    // A fabric does not tell an absent process from a stopped one.
+    const std::lock_guard hold{site.mutex};
+    const bool is_doubtful = !site.hosts_reached.contains(contact.host_name) || contact.id.job != site.self.job;
     const std::int64_t ticks = is_doubtful ? site.patience.first_contact : site.patience.silence;
     const Hello hello = make_hello(site.self, contact.id, board_.lane);
     call_ = std::make_unique<Call>(Call{
@@ -45,7 +46,7 @@ void OfiLink::call(const Contact& contact) {
         *address,
         fmt::format("{} has had no answer from {} over {} for {} s. Check the fabric, or set TUTTI_TRANSPORTS=shm,tcp.",
                     site.host_name, contact.host_name, site.fabric.describe(), ticks / kTicksPerSecond),
-        ticks});
+        ticks, contact.host_name});
     owe();
   } catch (const Error& error) {
     suspect(error.detail, 0);
@@ -63,7 +64,16 @@ void OfiLink::on_call(const Greeting& greeting) {
 
 void OfiLink::on_answer(const Greeting& greeting) {
   if (!call_ || greeting.hello.challenge != call_->greeting.hello.challenge) return;
-  if (const auto ticket = greeting.open(call_->secret)) come_up(greeting.name, *ticket);
+  const auto ticket = greeting.open(call_->secret);
+  if (ticket && greeting.role == Greeting::Role::answer) return come_up(greeting.name, *ticket);
+  if (!ticket) return;
+  note_host_reached();
+  call_->ticks_left = board_.site.patience.silence;
+}
+
+void OfiLink::note_host_reached() {
+  const std::lock_guard hold{board_.site.mutex};
+  board_.site.hosts_reached.insert(call_->host_name);
 }
 
 // If both sides call at once, each learns the same name and ticket twice.
@@ -73,8 +83,8 @@ void OfiLink::come_up(const Name& name, Ticket ticket) {
   if (!address) return suspect(fmt::format("libfabric ({}) refuses its address.", board_.site.fabric.describe()), 0);
   address_ = *address;
   peers_ticket_ = ticket;
+  if (call_) note_host_reached();
   call_.reset();
-  board_.site.has_reached_a_peer = true;
 }
 
 void OfiLink::owe() {
@@ -116,7 +126,8 @@ bool OfiLink::pay_debts() {
     paid &= result != -FI_EAGAIN;
     return result != -FI_EAGAIN;
   };
-  if (call_ && call_->is_due) call_->is_due = !settles(send_from_slot(bytes_of(call_->greeting), call_->address, 0));
+  if (call_ && call_->is_due && !call_->is_abandoned)
+    call_->is_due = !settles(send_from_slot(bytes_of(call_->greeting), call_->address, 0));
   if (is_up() && !is_lost_) {
     if (answer_ && settles(send_from_slot(bytes_of(*answer_), address_, 0))) answer_.reset();
     if (answer_at_ && has_reached(received_, *answer_at_) && settles(send_status(false))) answer_at_.reset();
@@ -137,9 +148,14 @@ void OfiLink::suspect(std::string why, std::int64_t ticks_until_report) {
 
 bool OfiLink::tick() {
   if (is_lost_) return false;
-  if (call_) tick_call();
+  if (call_ && !call_->is_abandoned) tick_call();
   if (is_up()) tick_silence();
   if (loss_.empty() || ticks_until_report_-- > 0) return false;
+  if (!is_up() && board_.sink.find_detour(peer_, loss_)) {
+    loss_.clear();
+    if (call_) call_->is_abandoned = true;
+    return true;
+  }
   is_lost_ = true;
   call_.reset();
   board_.sink.on_peer_lost(peer_, std::exchange(loss_, {}));

@@ -5,8 +5,10 @@
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cinttypes>
 #include <cstdio>
@@ -14,6 +16,7 @@
 #include "base/immortal.hpp"
 #include "base/text.hpp"
 #include "os/files.hpp"
+#include "os/mapping.hpp"
 #include "os/thread.hpp"
 
 namespace tutti::transport::ofi {
@@ -37,6 +40,18 @@ std::optional<AddressRange> mappings_around(AddressRange range) {
   return around;
 }
 
+bool is_nearly_all_there(AddressRange mappings) {
+  constexpr int kMostMissing = 16;
+  std::vector<unsigned char> pages(mappings.size() / os::page_size());
+  return mincore(reinterpret_cast<void*>(mappings.begin), mappings.size(), pages.data()) == 0 &&
+         std::ranges::count_if(pages, [](unsigned char page) { return (page & 1) == 0; }) <= kMostMissing;
+}
+
+void supply_zeros(int events, std::uint64_t address) {
+  uffdio_zeropage page{.range = {address / os::page_size() * os::page_size(), os::page_size()}};
+  if (ioctl(events, UFFDIO_ZEROPAGE, &page) != 0) ioctl(events, UFFDIO_WAKE, &page.range);  // to try again
+}
+
 }  // namespace
 
 MemoryWatch* MemoryWatch::get() {
@@ -51,12 +66,13 @@ MemoryWatch* MemoryWatch::get() {
 
 bool MemoryWatch::start() {
   // Asking only for faults in user mode needs no privilege.
-  constexpr int kUserModeOnly = 1;  // which kernels before 5.11 neither know nor need
+  constexpr int kUserModeOnly = 1;
   const auto open_with = [](int flags) {
     return os::Descriptor{static_cast<int>(syscall(SYS_userfaultfd, O_CLOEXEC | O_NONBLOCK | flags))};
   };
-  os::Descriptor events = open_with(kUserModeOnly);
-  if (!events && errno == EINVAL) events = open_with(0);
+  os::Descriptor events = open_with(0);
+  hears_kernel_faults_ = static_cast<bool>(events);
+  if (!events) events = open_with(kUserModeOnly);
   uffdio_api api{.api = UFFD_API,
                  .features = UFFD_FEATURE_EVENT_UNMAP | UFFD_FEATURE_EVENT_REMOVE | UFFD_FEATURE_EVENT_REMAP};
   wake_ = os::Descriptor{eventfd(0, EFD_CLOEXEC)};
@@ -73,7 +89,12 @@ bool MemoryWatch::watch(AddressRange range) {
   const std::optional<AddressRange> whole = mappings_around(range);
   if (!whole || !whole->contains(range)) return false;
   uffdio_register request{.range = {whole->begin, whole->size()}, .mode = UFFDIO_REGISTER_MODE_WP};
-  return ioctl(events_.get(), UFFDIO_REGISTER, &request) == 0;
+  if (ioctl(events_.get(), UFFDIO_REGISTER, &request) == 0) return true;
+  // Without that mode, as on Arm before Linux 6.10, the listener must serve each first touch of a page: the kernel's
+  // too, or a read into it would fail. So this is only for memory that is in use all over, which no stack is.
+  request.mode = UFFDIO_REGISTER_MODE_MISSING;
+  return errno == EINVAL && hears_kernel_faults_ && is_nearly_all_there(*whole) &&
+         ioctl(events_.get(), UFFDIO_REGISTER, &request) == 0;
 }
 
 void MemoryWatch::listen() {
@@ -84,7 +105,9 @@ void MemoryWatch::listen() {
     const std::lock_guard hold{mutex_};
     uffd_msg event{};
     if (read(events_.get(), &event, sizeof event) != sizeof event) continue;
-    if (event.event == UFFD_EVENT_REMAP) {
+    if (event.event == UFFD_EVENT_PAGEFAULT) {
+      supply_zeros(events_.get(), event.arg.pagefault.address);
+    } else if (event.event == UFFD_EVENT_REMAP) {
       note({event.arg.remap.from, event.arg.remap.from + event.arg.remap.len});
     } else {
       note({event.arg.remove.start, event.arg.remove.end});
@@ -93,25 +116,22 @@ void MemoryWatch::listen() {
   events_ = {};
 }
 
-void MemoryWatch::note(AddressRange changed) {
-  if (change_count_ == changes_.size()) {
-    changes_.back() = {0, UINTPTR_MAX};
-  } else {
-    changes_[change_count_++] = changed;
-  }
-}
+void MemoryWatch::note(AddressRange changed) { changes_[change_count_++ % changes_.size()] = changed; }
 
-std::optional<std::vector<AddressRange>> MemoryWatch::take_changes() {
+std::optional<std::vector<AddressRange>> MemoryWatch::take_changes(std::uint64_t& seen) {
   // Between an unmapping and its event, a third thread can already map the same addresses again. During that
   // time the kernel answers EAGAIN to this request, which is otherwise invalid.
-  uffdio_writeprotect empty{};
-  if (ioctl(events_.get(), UFFDIO_WRITEPROTECT, &empty) != 0 && errno == EAGAIN) return std::nullopt;
+  uffdio_zeropage empty{};
+  if (ioctl(events_.get(), UFFDIO_ZEROPAGE, &empty) != 0 && errno == EAGAIN) return std::nullopt;
 
   std::unique_lock hold{mutex_};
   const auto changes = changes_;
-  const std::size_t count = std::exchange(change_count_, 0);
+  std::uint64_t next = std::exchange(seen, change_count_);
   hold.unlock();
-  return std::vector<AddressRange>{changes.begin(), changes.begin() + count};
+  if (seen - next > changes.size()) return std::vector<AddressRange>{{0, UINTPTR_MAX}};
+  std::vector<AddressRange> fresh;
+  while (next < seen) fresh.push_back(changes[next++ % changes.size()]);
+  return fresh;
 }
 
 }  // namespace tutti::transport::ofi

@@ -30,8 +30,9 @@ class MemoryWatch {
   // False if changes to that memory could go unheard.
   bool watch(AddressRange range);
 
-  // What has changed since the last call. Nothing, if a change is under way whose place is not known yet.
-  std::optional<std::vector<AddressRange>> take_changes();
+  // What has changed since the caller had `seen` so many changes. Nothing, if a change is under way whose place is not
+  // known yet.
+  std::optional<std::vector<AddressRange>> take_changes(std::uint64_t& seen);
 
  private:
   bool start();
@@ -40,12 +41,13 @@ class MemoryWatch {
 
   os::Descriptor events_;  // open while the thread runs
   os::Descriptor wake_;
+  bool hears_kernel_faults_ = false;
 
   // Whoever frees watched memory waits in the kernel, perhaps inside malloc, until the listener has read the event.
   // So nothing may allocate or free under this lock.
   std::mutex mutex_;
   std::array<AddressRange, 64> changes_;
-  std::size_t change_count_ = 0;
+  std::uint64_t change_count_ = 0;  // the latest are kept
 };
 
 }  // namespace tutti::transport::ofi

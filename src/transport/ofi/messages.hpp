@@ -41,7 +41,7 @@ struct Status {
 // Gives the other side our lane's name and a ticket. The call goes to the callee's lane 0; its own lane answers.
 // The callee keeps nothing and says nothing until the proof is good, so strangers cost it no memory.
 struct Greeting {
-  enum class Role : std::uint64_t { call, answer };
+  enum class Role : std::uint64_t { call, answer, hold };  // the last says that the lane is not open yet
 
   Envelope envelope{.type = Type::greeting};
   Role role = Role::call;

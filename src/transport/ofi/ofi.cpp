@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/error_of.hpp"
 #include "base/report.hpp"
 #include "base/text.hpp"
 #include "os/files.hpp"
@@ -71,13 +72,22 @@ std::string find_device() {
 std::unique_ptr<Transport> start(const bootstrap::Job& job, Providers providers, const Patience& patience) {
   std::string first_failure;
   std::string best;
-  for (Info& info : find_providers(job, providers == Providers::any)) {
+  std::vector<Info> found = find_providers(job, providers == Providers::any);
+  const std::size_t own_cards = bring_own_cards_forward(job, found);
+  for (std::size_t next = 0; next < found.size();) {
+    Info& info = found[next++];
     const std::string provider = info->fabric_attr->prov_name;
     if (best.empty()) best = provider;
     try {
       auto transport = std::make_unique<OfiTransport>(job, std::move(info), patience);
-      if (provider != best && job.rank == job.local_ranks.front())
+      if (provider != best && bootstrap::is_first_to_say("slower provider"))
         report(fmt::format("uses {}, which may be slower than {}", transport->details(), best), first_failure);
+      for (; next < own_cards; ++next) {
+        const auto error = error_of(
+            [&] { transport->rails.push_back(std::make_unique<OfiTransport>(job, std::move(found[next]), patience)); });
+        if (error && bootstrap::is_first_to_say("unusable card"))
+          report("leaves one of its cards unused", error->detail);
+      }
       return transport;
     } catch (const Error& error) {
       if (first_failure.empty()) first_failure = error.detail;

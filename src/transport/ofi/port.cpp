@@ -51,11 +51,11 @@ Port::Port(const Fabric& fabric) : fabric_{fabric}, inject_limit_{fabric.info().
   std::size_t size = name_.bytes.size() - 1;  // a name that is a string stays terminated
   fabric.check(fi_getname(&endpoint->fid, name_.bytes.data(), &size), "name an endpoint");
   name_.size = size;
-  remove_file_at_exit(reinterpret_cast<const char*>(name_.bytes.data()));
 
   while (free_.size() <= kReceives) fabric.check(add_slots() ? 0 : -FI_ENOMEM, "register buffers");
   while (unposted_.size() < kReceives) unposted_.push_back(take_slot(*this));
   post_receives();
+  close_at_exit(endpoint, reinterpret_cast<const char*>(name_.bytes.data()));
 }
 
 // Returns whether it has a descriptor to sleep on.

@@ -50,6 +50,7 @@ class Port final : private Slot::Owner {
   };
 
   explicit Port(const Fabric& fabric);
+  ~Port() { forget_endpoint(endpoint()); }
 
   void deliver_to(Receiver& receiver) { receiver_ = &receiver; }
   fid_ep* endpoint() const { return endpoint_.get(); }

@@ -115,7 +115,7 @@ void RegistrationCache::forget_freed_allocations() {
 // False if the cache cannot be trusted just now.
 bool RegistrationCache::forget_changed_memory() {
   watch_ = byte_limit_ > 0 ? MemoryWatch::get() : nullptr;
-  const auto changes = watch_ ? watch_->take_changes() : std::nullopt;
+  const auto changes = watch_ ? watch_->take_changes(changes_seen_) : std::nullopt;
   if (!changes) return false;
   for (const AddressRange changed : *changes) forget(changed);
   return true;

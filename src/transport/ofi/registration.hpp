@@ -72,6 +72,7 @@ class RegistrationCache {
 
   std::mutex mutex_;
   MemoryWatch* watch_ = nullptr;
+  std::uint64_t changes_seen_ = 0;
   Entries entries_;  // least recently used first; they never overlap
   std::map<std::uintptr_t, Entries::iterator> by_end_;
   std::size_t bytes_ = 0;

@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 #include <ifaddrs.h>
 #include <net/if.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <bit>
@@ -11,6 +12,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "os/files.hpp"
 
 namespace tutti::transport::tcp {
 namespace {
@@ -125,6 +127,28 @@ std::vector<Interface> choose_interfaces(const std::vector<Interface>& all, std:
          describe(all));
   }
   return chosen;
+}
+
+std::vector<std::string> equal_cards(const std::vector<Interface>& chosen, bool keeps_order) {
+  std::vector<Interface> best;
+  std::int64_t best_speed = 0;
+  for (const Interface& interface : chosen) {
+    const auto repeats = [&](const Interface& other) {
+      return other.name == interface.name || other.ip.shares_prefix(interface.ip, other.prefix_bits);
+    };
+    if (std::ranges::any_of(best, repeats)) continue;
+    // A bridge or a container's link has a made-up speed, and no device.
+    const std::string folder = "/sys/class/net/" + interface.name;
+    const bool is_real = access((folder + "/device").c_str(), F_OK) == 0;
+    const std::int64_t speed = is_real ? parse_integer(os::read_file(folder + "/speed").value_or("")).value_or(0) : 0;
+    if (keeps_order && (speed <= 0 || (!best.empty() && speed != best_speed))) break;
+    if (speed > best_speed) best.clear();
+    best_speed = std::max(best_speed, speed);
+    if (speed == best_speed && speed > 0) best.push_back(interface);
+  }
+  std::vector<std::string> names(best.size());
+  std::ranges::transform(best, names.begin(), &Interface::name);
+  return names;
 }
 
 std::uint32_t network_id(const std::vector<Interface>& all) {

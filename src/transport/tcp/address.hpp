@@ -47,6 +47,10 @@ std::vector<Interface> list_interfaces();
 // Applies a value of TUTTI_INTERFACES. Fails if it makes no sense or leaves nothing.
 std::vector<Interface> choose_interfaces(const std::vector<Interface>& all, std::string_view wanted);
 
+// The names of the fastest cards among them, one for each subnet. If their order is the user's, only those at the
+// front.
+std::vector<std::string> equal_cards(const std::vector<Interface>& chosen, bool keeps_order);
+
 // The same for two processes exactly when they have the same addresses, and so reach each other over loopback.
 std::uint32_t network_id(const std::vector<Interface>& all);
 

@@ -25,7 +25,10 @@ Dialer::Dialer(Site& site, Poller& poller, Owner& owner, const Contact& contact,
     fail(ErrorClass::other, "{} has no address at which {} can reach it. Check its interfaces and TUTTI_INTERFACES.",
          contact.host_name, site.host_name);
   }
-  std::stable_partition(routes.begin(), routes.end(), [&](const Ip& ip) { return site.has_reached(ip); });
+  // Having reached the host at another address is no reason to pass over the card that this peer prefers.
+  const bool prefers_untried = !site.has_called(routes[0]);
+  std::stable_partition(routes.begin() + prefers_untried, routes.end(),
+                        [&](const Ip& ip) { return site.has_reached(ip); });
   for (const Ip& ip : routes) calls_.emplace_back(*this, ip);
 }
 

@@ -39,6 +39,12 @@ class Site {
     return reached_.contains(ip);
   }
 
+  // True from the second time that it is asked.
+  bool has_called(const Ip& ip) {
+    const std::lock_guard hold{mutex_};
+    return !called_.insert(ip).second;
+  }
+
   const ProcessId self;
   const std::string host_name;
   const bootstrap::Secret secret;
@@ -49,6 +55,7 @@ class Site {
  private:
   std::mutex mutex_;
   std::set<Ip> reached_;
+  std::set<Ip> called_;
 };
 
 }  // namespace tutti::transport::tcp

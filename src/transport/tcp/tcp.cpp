@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "transport/cards.hpp"
 #include "transport/dialect.hpp"
 #include "transport/tcp/endpoint.hpp"
 #include "transport/tcp/socket.hpp"
@@ -11,11 +12,9 @@ namespace {
 
 class TcpTransport final : public Transport {
  public:
-  TcpTransport(const bootstrap::Job& job, const Patience& patience) : site_{job, patience} {
-    for (const Interface& interface : choose_interfaces(site_.interfaces, setting("TUTTI_INTERFACES").text())) {
-      // A link-local address means nothing without the caller's own name for the link.
-      if (!interface.ip.is_loopback() && !interface.ip.is_link_local()) listing_.ips.push_back(interface.ip);
-    }
+  TcpTransport(const bootstrap::Job& job, const Patience& patience, const std::vector<Interface>& interfaces)
+      : site_{job, patience} {
+    for (const Interface& interface : interfaces) listing_.ips.push_back(interface.ip);
     const auto place = std::find(job.local_ranks.begin(), job.local_ranks.end(), job.rank) - job.local_ranks.begin();
     std::vector<Ip> ips = listing_.ips;
     ips.push_back(kLoopback);  // where the processes of this host call
@@ -41,7 +40,22 @@ class TcpTransport final : public Transport {
 }  // namespace
 
 std::unique_ptr<Transport> start(const bootstrap::Job& job, const Patience& patience) {
-  return std::make_unique<TcpTransport>(job, patience);
+  const std::string wanted = setting("TUTTI_INTERFACES").text();
+  std::vector<Interface> chosen = choose_interfaces(list_interfaces(), wanted);
+  // A link-local address means nothing without the caller's own name for the link.
+  std::erase_if(chosen,
+                [](const Interface& interface) { return interface.ip.is_loopback() || interface.ip.is_link_local(); });
+  const std::vector<std::string> own =
+      share_of_cards(job, job.host_count > 1 ? equal_cards(chosen, !wanted.empty()) : std::vector<std::string>{});
+  std::ranges::stable_partition(chosen,
+                                [&](const Interface& interface) { return !own.empty() && interface.name == own[0]; });
+  auto transport = std::make_unique<TcpTransport>(job, patience, chosen);
+  // A rail takes a port of its own, which a range that was made for one a rank may lack.
+  for (std::size_t rail = 1; rail < own.size() && setting("TUTTI_PORTS").text().empty(); ++rail) {
+    const std::vector<Interface> one{*std::ranges::find(chosen, own[rail], &Interface::name)};
+    transport->rails.push_back(std::make_unique<TcpTransport>(job, patience, one));
+  }
+  return transport;
 }
 
 }  // namespace tutti::transport::tcp

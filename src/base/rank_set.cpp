@@ -1,6 +1,6 @@
-#include "tools/deadlock/snapshot.hpp"
+#include "base/rank_set.hpp"
 
-namespace tutti::tools {
+namespace tutti {
 
 void RankSet::add(int rank) {
   if (!runs.empty()) {
@@ -22,4 +22,4 @@ std::vector<int> RankSet::list() const {
   return ranks;
 }
 
-}  // namespace tutti::tools
+}  // namespace tutti
