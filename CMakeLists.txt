@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Tutti VERSION 0.1.0 DESCRIPTION "MPI 5.0 and OpenSHMEM 1.5" LANGUAGES C CXX)
+project(Tutti VERSION 0.1.0 DESCRIPTION "MPI 5.0 and OpenSHMEM 1.6" LANGUAGES C CXX)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

@@ -34,6 +34,8 @@ def symbols(abi: Abi, form: Form) -> list[str]:
     names = [form.name] if abi.offers(procedure) else []
     if abi.name == "openmpi" and form.name.endswith("_init") and procedure.is_collective:
         names.append(f"MPIX_{procedure.name}")
+    if procedure.chapter == "partitioned" and procedure.name.endswith("_init"):
+        names.append(form.name + "_c")  # its count is large already, but the Forum's header has both
     if abi.name == "mpich" and procedure.name.startswith("Remove_error"):
         names.append(form.name.replace("MPI_Remove", "MPIX_Delete"))  # before MPI 4.1 had them
     return names + ["P" + name for name in names]

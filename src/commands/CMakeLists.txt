@@ -15,6 +15,9 @@ endfunction()
 
 tutti_command(mpiexec mpiexec.cpp ALIASES mpirun oshrun)
 target_link_libraries(mpiexec PRIVATE tutti_launcher tutti_host)
+# For parallel debuggers.
+file(CONFIGURE OUTPUT mpir.list CONTENT "{ MPIR_*; };")
+target_link_options(mpiexec PRIVATE LINKER:--dynamic-list=${CMAKE_CURRENT_BINARY_DIR}/mpir.list)
 
 tutti_command(mpicc mpicc.cpp ALIASES mpicxx mpic++ mpifort mpif90 mpif77 oshcc oshcxx oshc++)
 

@@ -3,6 +3,7 @@
 
 #include "base/version.hpp"
 #include "commands/command.hpp"
+#include "launcher/dry_run.hpp"
 #include "launcher/node.hpp"
 
 namespace tutti::commands {
@@ -27,6 +28,7 @@ int mpiexec(std::string_view name, std::vector<std::string> arguments) {
   switch (options.request) {
     case launcher::Options::Request::help: print(launcher::usage()); break;
     case launcher::Options::Request::version: print(fmt::format("{} (Tutti) {}\n", name, kVersion)); break;
+    case launcher::Options::Request::dry_run: print(launcher::draw_job(std::move(options))); break;
     case launcher::Options::Request::run: return launcher::run_job(std::move(options));
   }
   return 0;

@@ -50,7 +50,7 @@ void print_markdown() {
 // False if something in the environment is wrong.
 bool print_settings() {
   print(
-      fmt::format("Tutti {}: MPI 5.0 and OpenSHMEM 1.5, in {}\nGPU buffers: CUDA and HIP, with the driver that the "
+      fmt::format("Tutti {}: MPI 5.0 and OpenSHMEM 1.6, in {}\nGPU buffers: CUDA and HIP, with the driver that the "
                   "program loads\n\n",
                   kVersion, os::installation_prefix()));
   std::vector<std::string> complaints = unknown_settings();

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sched.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -60,6 +61,7 @@ class Child {
     for (int stream = 0; stream < 3; ++stream) {
       if (setup_.streams[stream] != stream) dup2(setup_.streams[stream], stream);
     }
+    if (setup_.leaves_terminal) ioctl(STDIN_FILENO, TIOCNOTTY);
     for (const int descriptor : setup_.inherited_descriptors) fcntl(descriptor, F_SETFD, 0);
     if (!mask_.empty()) sched_setaffinity(0, mask_bytes(), mask_.data());
     if (setup_.open_files) setrlimit(RLIMIT_NOFILE, &*setup_.open_files);

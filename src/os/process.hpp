@@ -51,6 +51,8 @@ struct ProcessSetup {
   int signal_on_our_death = 0;             // sent when the calling thread ends
   CpuList cpus;                            // empty: ours
   std::optional<rlimit> open_files;
+  // Its input is our terminal, which it gives up as its controlling one, and so may read from any process group.
+  bool leaves_terminal = false;
 };
 
 // Returns once the program runs. Fails with the reason if it cannot.

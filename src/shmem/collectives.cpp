@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "coll/coll.hpp"
+#include "coll/routines.hpp"
 #include "shmem/entry.hpp"
 #include "shmem/spacing.hpp"
 #include "shmem/symmetric.hpp"
@@ -102,6 +103,18 @@ int tutti_shmem_reduce(call_site site, shmem_team_t team, operation op, void* de
   return on_team(site, team, [&](const Team& members) {
     coll::allreduce(*members.comm, {source, dest, size_of(count, width) / width, &predefined_type(type_of(kind, width)),
                                     &predefined_op(op_of(op))});
+  });
+}
+
+int tutti_shmem_scan(call_site site, shmem_team_t team, void* dest, const void* source, size_t count, int width,
+                     number_kind kind, int is_inclusive) {
+  return on_team(site, team, [&](const Team& members) {
+    const Count size = size_of(count, width);
+    const coll::Reduction sum{source, dest, size / width, &predefined_type(type_of(kind, width)),
+                              &predefined_op(OpId::mpi_sum)};
+    coll::run(*members.comm, {is_inclusive ? coll::Kind::scan : coll::Kind::exscan, coll::Form::internal},
+              [&](coll::Collective& call) { return is_inclusive ? coll::scan(call, sum) : coll::exscan(call, sum); });
+    if (!is_inclusive && members.comm->rank == 0 && size > 0) std::memset(dest, 0, size);
   });
 }
 

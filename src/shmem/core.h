@@ -24,6 +24,7 @@ enum quantifier { ALL, ANY, SOME };
 // lifetime.cpp
 int tutti_shmem_init(struct call_site site, int requested, int* provided);
 void tutti_shmem_query_thread(struct call_site site, int* provided);
+void tutti_shmem_query_initialized(struct call_site site, int* initialized);
 void tutti_shmem_finalize(struct call_site site);
 void tutti_shmem_global_exit(struct call_site site, int status);
 void tutti_shmem_get_version(struct call_site site, int* major, int* minor);
@@ -63,15 +64,16 @@ void tutti_shmem_put_signal(struct call_site site, shmem_ctx_t ctx, void* dest, 
                             int width, uint64_t* signal_address, uint64_t signal, int signal_op, int pe,
                             enum completion completion);
 void tutti_shmem_iput(struct call_site site, shmem_ctx_t ctx, void* dest, const void* source, ptrdiff_t dest_stride,
-                      ptrdiff_t source_stride, size_t count, int width, int pe);
+                      ptrdiff_t source_stride, size_t block, size_t count, int width, int pe);
 void tutti_shmem_iget(struct call_site site, shmem_ctx_t ctx, void* dest, const void* source, ptrdiff_t dest_stride,
-                      ptrdiff_t source_stride, size_t count, int width, int pe);
+                      ptrdiff_t source_stride, size_t block, size_t count, int width, int pe);
 // Each of the three values is null where the operation has none.
 void tutti_shmem_atomic(struct call_site site, shmem_ctx_t ctx, enum operation op, const void* word,
                         const void* operand, const void* expected, void* previous, int width, int pe,
                         enum completion completion);
 void tutti_shmem_fence(struct call_site site, shmem_ctx_t ctx);
 void tutti_shmem_quiet(struct call_site site, shmem_ctx_t ctx);
+void tutti_shmem_quiet_pes(struct call_site site, shmem_ctx_t ctx, const int* pes, size_t count);
 
 // waits.cpp
 uint64_t tutti_shmem_signal_fetch(struct call_site site, const uint64_t* signal);
@@ -103,6 +105,9 @@ int tutti_shmem_alltoall(struct call_site site, shmem_team_t team, void* dest, c
                          ptrdiff_t dest_stride, ptrdiff_t source_stride, size_t count, int width);
 int tutti_shmem_reduce(struct call_site site, shmem_team_t team, enum operation op, void* dest, const void* source,
                        size_t count, int width, enum number_kind kind);
+
+int tutti_shmem_scan(struct call_site site, shmem_team_t team, void* dest, const void* source, size_t count, int width,
+                     enum number_kind kind, int is_inclusive);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -76,6 +76,8 @@ int tutti_shmem_init(call_site site, int requested, int* provided) {
 
 void tutti_shmem_query_thread(call_site /*site*/, int* provided) { *provided = provided_level; }
 
+void tutti_shmem_query_initialized(call_site /*site*/, int* initialized) { *initialized = unmatched_inits > 0; }
+
 void tutti_shmem_finalize(call_site site) {
   if (unmatched_inits == 0) return;
   if (--unmatched_inits == 0) return serve(site, stop);

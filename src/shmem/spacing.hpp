@@ -5,10 +5,10 @@
 
 namespace tutti::shmem {
 
-// An element of `width` bytes, whose next one lies `stride` elements further on.
-inline Ref<const Datatype> spaced_element(int width, std::ptrdiff_t stride) {
+// A block of elements of `width` bytes, whose next one lies `stride` elements further on.
+inline Ref<const Datatype> spaced_element(int width, std::ptrdiff_t stride, Count block = 1) {
   using Kind = datatype::Argument::Kind;
-  const Ref<const Datatype> element = datatype::make_contiguous(width, predefined_type(TypeId::mpi_byte));
+  const Ref<const Datatype> element = datatype::make_contiguous(block * width, predefined_type(TypeId::mpi_byte));
   Ref<Datatype> spaced = datatype::make_datatype(
       {datatype::Combiner::resized, {{Kind::address, {0}}, {Kind::address, {stride * width}}}, {element}});
   spaced->commit();

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "datatype/shape.hpp"
 #include "engine/wait.hpp"
 #include "shmem/entry.hpp"
 #include "shmem/spacing.hpp"
@@ -72,7 +73,14 @@ void copy_strided(Strided to, Strided from, std::size_t count) {
   for (std::size_t index = 0; index < count; ++index) std::memmove(element(to, index), element(from, index), kWidth);
 }
 
-void copy_strided(Strided to, Strided from, std::size_t count, int width) {
+void copy_strided(Strided to, Strided from, std::size_t count, int width, Count block_size) {
+  const auto block = [width](Strided blocks, std::size_t index) {
+    return reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(blocks.first) + index * blocks.stride * width);
+  };
+  if (block_size != width) {
+    for (std::size_t index = 0; index < count; ++index) std::memmove(block(to, index), block(from, index), block_size);
+    return;
+  }
   switch (width) {
     case 1: return copy_strided<1>(to, from, count);
     case 2: return copy_strided<2>(to, from, count);
@@ -84,26 +92,28 @@ void copy_strided(Strided to, Strided from, std::size_t count, int width) {
 
 enum class Way { out, in };
 
-void transfer_strided(shmem_ctx_t ctx, Way way, Strided ours, Strided theirs, std::size_t count, int width, int pe) {
-  if (count == 0) return;
+void transfer_strided(shmem_ctx_t ctx, Way way, Strided ours, Strided theirs, std::size_t block, std::size_t count,
+                      int width, int pe) {
+  const Count block_size = size_of(block, width);
+  if (size_of(count, block_size) == 0) return;
   reach_of(count, width, ours.stride);
   const Count reach = reach_of(count, width, theirs.stride);
   const Count below = std::max<Count>(-reach, 0);
-  const Count span = std::abs(reach) + width;
+  const Count span = datatype::checked_sum(std::abs(reach), block_size);
   const auto lowest = reinterpret_cast<std::uintptr_t>(theirs.first) - below;
   const Remote at = locate(ctx, reinterpret_cast<const void*>(lowest), span, pe);
 
   if (std::byte* const mapped = at.space.map(at.pe, at.offset, span)) {
     theirs.first = mapped + below;
     if (way == Way::in) {
-      copy_strided(ours, theirs, count, width);
+      copy_strided(ours, theirs, count, width, block_size);
       return onesided::fence_loads();
     }
-    copy_strided(theirs, ours, count, width);
+    copy_strided(theirs, ours, count, width, block_size);
     return at.space.ring(at.pe);
   }
-  const Ref<const Datatype> our_element = spaced_element(width, ours.stride);
-  const Ref<const Datatype> their_element = spaced_element(width, theirs.stride);
+  const Ref<const Datatype> our_element = spaced_element(width, ours.stride, block_size / width);
+  const Ref<const Datatype> their_element = spaced_element(width, theirs.stride, block_size / width);
   const Count elements = size_of(count, width) / width;
   const Buffer here = Buffer::of(ours.first, elements, *our_element);
   const auto there = onesided::Place::of(at.offset + below, elements, *their_element);
@@ -176,13 +186,17 @@ void tutti_shmem_put_signal(call_site site, shmem_ctx_t ctx, void* dest, const v
 }
 
 void tutti_shmem_iput(call_site site, shmem_ctx_t ctx, void* dest, const void* source, ptrdiff_t dest_stride,
-                      ptrdiff_t source_stride, size_t count, int width, int pe) {
-  serve(site, [&] { transfer_strided(ctx, Way::out, {source, source_stride}, {dest, dest_stride}, count, width, pe); });
+                      ptrdiff_t source_stride, size_t block, size_t count, int width, int pe) {
+  serve(site, [&] {
+    transfer_strided(ctx, Way::out, {source, source_stride}, {dest, dest_stride}, block, count, width, pe);
+  });
 }
 
 void tutti_shmem_iget(call_site site, shmem_ctx_t ctx, void* dest, const void* source, ptrdiff_t dest_stride,
-                      ptrdiff_t source_stride, size_t count, int width, int pe) {
-  serve(site, [&] { transfer_strided(ctx, Way::in, {dest, dest_stride}, {source, source_stride}, count, width, pe); });
+                      ptrdiff_t source_stride, size_t block, size_t count, int width, int pe) {
+  serve(site, [&] {
+    transfer_strided(ctx, Way::in, {dest, dest_stride}, {source, source_stride}, block, count, width, pe);
+  });
 }
 
 [[gnu::flatten]] void tutti_shmem_atomic(call_site site, shmem_ctx_t ctx, operation op, const void* word,
@@ -216,6 +230,16 @@ void tutti_shmem_quiet(call_site site, shmem_ctx_t ctx) {
     check_running();
     quiet();
     symmetric.heap().space->poll_now_and_then();
+  });
+}
+
+void tutti_shmem_quiet_pes(call_site site, shmem_ctx_t ctx, const int* pes, size_t count) {
+  if (!ctx) return;
+  serve(site, [&] {
+    for (const int pe : std::span{pes, count}) {
+      const int target = locate(ctx, reinterpret_cast<const void*>(symmetric.heap().begin), 1, pe).pe;
+      for (const Zone& zone : symmetric.zones()) zone.space->flush(target);
+    }
   });
 }
 

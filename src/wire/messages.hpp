@@ -50,6 +50,7 @@ enum class Kind : std::uint32_t {
   host_query,
   host_addresses,
   welcome,
+  census,
 };
 
 struct JobDescription {

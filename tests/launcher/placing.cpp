@@ -104,7 +104,7 @@ std::vector<CpuList> bound(int ranks, std::vector<std::string> words) {
   host::Map map;
   for (std::size_t level = 0; level < map.levels.size(); ++level)
     map.levels[level] = objects(static_cast<Level>(level));
-  return bind_ranks(parse_options(words).binding, ranks, map);
+  return bind_ranks(parse_options(words).binding, std::vector<int>(ranks), map);
 }
 
 TEST(Binding, DefaultLeavesRoomForASecondJob) {
@@ -125,7 +125,7 @@ host::Map made_up(const char* host) {
 void expect_ranks_within_domains(const host::Map& map, int domains) {
   const CpuList& all = map.objects(Level::machine).front();
   for (int ranks = 2; ranks <= std::ssize(all); ++ranks) {
-    const std::vector<CpuList> shares = bind_ranks({}, ranks, map);
+    const std::vector<CpuList> shares = bind_ranks({}, std::vector<int>(ranks), map);
     ASSERT_EQ(std::ssize(shares), ranks);
     CpuList used;
     for (const CpuList& share : shares) {
@@ -142,22 +142,22 @@ void expect_ranks_within_domains(const host::Map& map, int domains) {
 TEST(Binding, DefaultKeepsRanksWithinDomainsOfTwoLargeSockets) {
   const host::Map map = made_up("pack:2 numa:4 l3:2 core:8 pu:1");
   expect_ranks_within_domains(map, 8);
-  EXPECT_EQ(map.seat_of(bind_ranks({}, 12, map)[5]).socket, 0);
-  EXPECT_EQ(map.seat_of(bind_ranks({}, 12, map)[6]).socket, 1);
+  EXPECT_EQ(map.seat_of(bind_ranks({}, std::vector<int>(12), map)[5]).socket, 0);
+  EXPECT_EQ(map.seat_of(bind_ranks({}, std::vector<int>(12), map)[6]).socket, 1);
 }
 
 TEST(Binding, DefaultDoesNotGoByTheNumbersOfCpus) {
   const host::Map map = made_up("pack:2 numa:2 core:2 pu:2(indexes=0,8,4,12,2,10,6,14,1,9,5,13,3,11,7,15)");
   expect_ranks_within_domains(map, 4);
-  EXPECT_EQ(bind_ranks({}, 2, map)[0], (CpuList{0, 2, 4, 6, 8, 10, 12, 14}));
+  EXPECT_EQ(bind_ranks({}, std::vector<int>(2), map)[0], (CpuList{0, 2, 4, 6, 8, 10, 12, 14}));
 }
 
 TEST(Binding, DefaultUsesPerformanceCoresFirst) {
   host::Map map = made_up("pack:1 core:24 pu:1");
   map.core_kinds = {os::parse_cpu_list("16-23"), os::parse_cpu_list("0-15")};
-  EXPECT_EQ(bind_ranks({}, 2, map), (std::vector<CpuList>{{16, 17, 18, 19}, {20, 21, 22, 23}}));
-  EXPECT_EQ(bind_ranks({}, 8, map).front(), CpuList{16});
-  EXPECT_EQ(bind_ranks({}, 24, map), map.objects(Level::core));
+  EXPECT_EQ(bind_ranks({}, std::vector<int>(2), map), (std::vector<CpuList>{{16, 17, 18, 19}, {20, 21, 22, 23}}));
+  EXPECT_EQ(bind_ranks({}, std::vector<int>(8), map).front(), CpuList{16});
+  EXPECT_EQ(bind_ranks({}, std::vector<int>(24), map), map.objects(Level::core));
 }
 
 TEST(Binding, OptionsOfBothPeers) {

@@ -31,9 +31,9 @@ class Options(LauncherTest):
         self.assertEqual((self.folder / "wrap.sh").read_text(), text)
 
     def test_what_is_not_built_is_refused_by_name(self) -> None:
-        for words in ("-membind interleave", "-soft 1:4", "-arch sparc", "--runtime-options recoverable"):
+        for words in ("-soft 1:4", "-arch sparc", "--runtime-options autorestart"):
             self.assert_failed(self.attempt(MPIEXEC, *words.split(), "true"), 2, f"{words.split()[0]} would change")
-        self.assert_failed(self.attempt(MPIEXEC, "--rank-by", "node", "true"), 2, "Cannot rank by")
+        self.assert_failed(self.attempt(MPIEXEC, "--rank-by", "span", "true"), 2, "Cannot rank by")
         self.assert_failed(
             self.attempt(MPIEXEC, "--nooversubscribe", "-H", "localhost:1", "-n", 2, "true"), 2, "allows"
         )

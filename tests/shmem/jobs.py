@@ -96,7 +96,7 @@ class Jobs(unittest.TestCase):
             self.healthy("room", "1000000", limit=resource.RLIMIT_AS)
 
     def test_version_and_info_are_printed_once(self):
-        self.assertRegex(self.healthy(SHMEM_VERSION="0"), r"\ATutti \S+, OpenSHMEM 1.5\n\Z")
+        self.assertRegex(self.healthy(SHMEM_VERSION="0"), r"\ATutti \S+, OpenSHMEM 1.6\n\Z")
         self.assertEqual(self.healthy(SHMEM_INFO="1").count("SHMEM_SYMMETRIC_SIZE"), 1)
 
     def test_a_profiler_sees_only_the_programs_calls(self):

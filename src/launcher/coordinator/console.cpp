@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <climits>
 
@@ -46,7 +47,8 @@ void Console::report(std::string_view text) {
 
 void Console::watch(EventLoop& loop) {
   if (!queue_.empty()) loop.when_writable(queue_.front().stream, [this] { write_queue(); });
-  if (input_node_ < 0 || input_in_flight_ >= kInputWindow) return;
+  const auto is_behind = [](const auto& entry) { return entry.second >= kInputWindow; };
+  if (input_in_flight_.empty() || std::ranges::any_of(input_in_flight_, is_behind)) return;
   if (may_read_input()) {
     loop.when_readable(STDIN_FILENO, [this] { read_input(); });
   } else {
@@ -74,9 +76,19 @@ void Console::read_input() {
   if (!may_read_input()) return;
   const auto text = read_some(STDIN_FILENO);
   if (!text) return;
-  input_in_flight_ += text->size();
-  tree_.send(input_node_, Input{std::string{*text}});
-  if (text->empty()) input_node_ = -1;
+  const Input input{std::string{*text}};
+  for (auto& [node, bytes] : input_in_flight_) {
+    bytes += input.text.size();
+    tree_.send(node, input);
+  }
+  if (input.text.empty()) input_in_flight_.clear();
 }
+
+void Console::on_input_taken(InputTaken taken) {
+  if (taken.is_closed) input_in_flight_.erase(taken.node);
+  if (input_in_flight_.contains(taken.node)) input_in_flight_[taken.node] -= taken.bytes;
+}
+
+bool Console::has_terminal() { return tcgetpgrp(STDIN_FILENO) == getpgrp(); }
 
 }  // namespace tutti::launcher

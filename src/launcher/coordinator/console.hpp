@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <string>
 
 #include "launcher/coordinator/output_style.hpp"
@@ -18,8 +19,10 @@ class Console {
   void print(const Output& output, std::string_view tag);
   // A message of our own, in order with the ranks' output.
   void report(std::string_view text);
-  void forward_input_to(int node) { input_node_ = node; }
-  void on_input_taken(InputTaken taken) { input_in_flight_ -= taken.bytes; }
+  void forward_input_to(int node) { input_in_flight_[node] = 0; }
+  void on_input_taken(InputTaken taken);
+  // Whether standard input is a terminal, and we are its job in front.
+  static bool has_terminal();
 
   void watch(EventLoop& loop);
   bool is_idle() const { return queue_.empty(); }
@@ -42,8 +45,7 @@ class Console {
   std::size_t written_ = 0;
   LineMerger mergers_[3];  // by stream
   int output_error_ = 0;
-  int input_node_ = -1;
-  std::size_t input_in_flight_ = 0;
+  std::map<int, std::size_t> input_in_flight_;  // by the nodes that still read
 };
 
 }  // namespace tutti::launcher

@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <ctime>
 
 #include "launcher/signals.hpp"
 
@@ -14,11 +15,18 @@ namespace {
 // After SIGKILL, for hosts that do not answer and processes that are stuck in the kernel.
 constexpr os::Nanoseconds kLastWait = 3 * os::kSecond;
 
+std::string time_stamp() {
+  std::array<char, 32> text{};
+  const std::time_t now = std::time(nullptr);
+  return {text.data(), std::strftime(text.data(), text.size(), "[%F %T] ", std::localtime(&now))};
+}
+
 }  // namespace
 
 void Coordinator::handle(const wire::Frame& frame) {
   switch (frame.kind) {
     case Kind::input_taken: return console_.on_input_taken(frame.as<InputTaken>());
+    case Kind::census: return on_census(frame.as<Census>());
     case Kind::host_news: return on_host_news(frame.as<HostNews>());
     case Kind::question: return on_question(frame.as<Question>());
     case Kind::abort: return end_all(frame.as<wire::Abort>().status, {});
@@ -57,7 +65,7 @@ void Coordinator::on_output(const Job& job, Output output) {
   const std::string& host = host_of(job, output.rank);
   if (style.merges_errors) output.stream = STDOUT_FILENO;
   const std::string& file = output.stream == STDOUT_FILENO ? style.output_file : style.errors_file;
-  const std::string tag = fill_pattern(style.tag, rank, host);
+  const std::string tag = (style.has_time ? time_stamp() : "") + fill_pattern(style.tag, rank, host);
   if (file.empty()) return console_.print(output, tag);
   tree_.send(output.node, OutputTaken{output.text.size()});
   try {
@@ -94,7 +102,11 @@ void Coordinator::on_joined(Job& job, const Joined& news) {
 void Coordinator::on_rank_exit(Job& job, const RankExit& exit) {
   job.ended[exit.rank] = true;
   if (ending_ || job.cancelled) return;
-  const Verdict verdict = judge(exit);
+  Verdict verdict = judge(exit);
+  if (options_.outlives_failed_commands && exit.stage != Stage::in_use && WIFEXITED(exit.wait_status)) {
+    if (verdict.harm == Verdict::Harm::only_status) return;
+    if (verdict.harm == Verdict::Harm::strands_others) verdict.harm = Verdict::Harm::if_others_join;
+  }
   switch (verdict.harm) {
     case Verdict::Harm::none: return;
     case Verdict::Harm::only_status:
@@ -137,6 +149,7 @@ void Coordinator::on_host_news(const HostNews& news) {
     if (!ending_) console_.report(text);
     return;
   }
+  if (!uncounted_.empty()) end_all(1, text);
   for (int node = news.node; node < std::ssize(nodes_); ++node) {
     if (!tree_.is_under(node, news.node)) continue;
     nodes_[node].lost = true;
@@ -177,6 +190,8 @@ void Coordinator::on_signal(int number) {
   if (number == SIGUSR1 || number == SIGUSR2 || number == SIGTSTP || number == SIGCONT) {
     return tree_.send(kEveryNode, Signal{.number = number});
   }
+  if (number == SIGINT && options_.debugged_rank >= 0 && !jobs_.empty())
+    return tree_.send(kEveryNode, Signal{.number = number, .rank = options_.debugged_rank});
   // Whoever asks twice will not wait for the ranks' handlers.
   if (std::exchange(interrupted_, true) && kill_at_) kill_at_ = os::now();
   end_all(128 + number, "mpiexec got " + describe_signal(number) + ", and ends the job", number);
@@ -214,7 +229,7 @@ void Coordinator::watch(EventLoop& loop) {
 }
 
 bool Coordinator::is_finished() const {
-  const bool work_is_over = gave_up_ || (jobs_.empty() && (ending_ || !parent_.is_open()));
+  const bool work_is_over = gave_up_ || (jobs_.empty() && (ending_ || (!parent_.is_open() && uncounted_.empty())));
   const bool must_tell_of_output = console_.output_error() != 0 && !ending_;
   return work_is_over && !must_tell_of_output && (console_.is_idle() || (gave_up_ && interrupted_));
 }

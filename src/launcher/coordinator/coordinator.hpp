@@ -5,6 +5,7 @@
 #include <set>
 
 #include "launcher/coordinator/console.hpp"
+#include "launcher/coordinator/debugger_table.hpp"
 #include "launcher/coordinator/name_service.hpp"
 #include "launcher/coordinator/status_board.hpp"
 #include "launcher/coordinator/verdict.hpp"
@@ -61,6 +62,8 @@ class Coordinator {
   std::vector<Host> hosts_by_free_slots() const;
   int node_for(const std::string& host);
 
+  void launch_first_job();
+  void on_census(const Census& census);
   void on_question(const Question& question);
   void on_output(const Job& job, Output output);
   void on_note(const wire::Note& note);
@@ -86,11 +89,13 @@ class Coordinator {
   Options options_;
   Console console_{tree_};
   OutputFiles files_;
+  DebuggerTable debugger_table_;
   NameService names_{tree_};
   StatusBoard status_board_{tree_};
   std::vector<Host> hosts_;
   std::vector<Node> nodes_;
   std::map<std::string, int> node_by_name_;
+  std::multimap<int, std::string> uncounted_;  // hosts by node, while the first job waits to know their hardware
   std::map<JobId, Job> jobs_;
   int jobs_launched_ = 0;
 

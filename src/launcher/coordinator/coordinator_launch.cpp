@@ -2,21 +2,12 @@
 #include <algorithm>
 #include <csignal>
 
+#include "base/error_of.hpp"
 #include "base/settings.hpp"
 #include "launcher/coordinator/coordinator.hpp"
 #include "os/random.hpp"
 
 namespace tutti::launcher {
-namespace {
-
-std::vector<Host> default_hosts(const Binding& binding) {
-  std::vector<Host> hosts = allocated_hosts();
-  if (!hosts.empty()) return hosts;
-  const int cpus = static_cast<int>(usable_cpus(binding).size());
-  return {{os::host_name(), is_host_made_up() ? cpus : os::cpus_within_quota(cpus)}};
-}
-
-}  // namespace
 
 Coordinator::Coordinator(Tree& tree, Options options)
     : tree_{tree},
@@ -24,18 +15,35 @@ Coordinator::Coordinator(Tree& tree, Options options)
       nodes_{{os::host_name()}},
       node_by_name_{{os::host_name(), 0}},
       kill_delay_{setting("TUTTI_KILL_DELAY").number() * os::kSecond} {
-  if (!options_.programs.empty()) hosts_ = hosts_of(options_.programs.front());
-  if (hosts_.empty()) hosts_ = default_hosts(options_.binding);
+  hosts_ = take_job_hosts(options_);
   if (options_.timeout_seconds > 0) timeout_at_ = os::now() + options_.timeout_seconds * os::kSecond;
 }
 
 void Coordinator::start_first_job() {
-  // These are in hosts_ already, and a hostfile may be a pipe that can be read only once.
-  options_.programs.front().hosts.clear();
-  options_.programs.front().hostfile.clear();
-  const Job& job = launch(options_.programs, {.binding = options_.binding, .input_rank = options_.input_rank}, hosts_);
-  if (options_.input_rank < 0) return;
-  console_.forward_input_to(job.node_by_host[job.description.placement.host_of(options_.input_rank)]);
+  if (options_.mapping.per_object == 0) return launch_first_job();
+  for (const Host& host : hosts_) {
+    const int node = node_for(is_this_host(host.name) ? os::host_name() : host.name);
+    uncounted_.emplace(node, host.name);
+    tree_.send(node, Census{options_.binding, options_.mapping.counted, node});
+  }
+}
+
+void Coordinator::on_census(const Census& census) {
+  const auto host = uncounted_.extract(census.node);
+  options_.mapping.objects_by_host[host.mapped()] = census.count;
+  if (census.count == 0)
+    end_all(2, fmt::format("host {} has no hardware of the level that ranks are counted by, or lacks hwloc",
+                           host.mapped()));
+  if (!uncounted_.empty() || ending_) return;
+  if (const auto error = error_of([this] { launch_first_job(); })) end_all(2, error->detail);
+}
+
+void Coordinator::launch_first_job() {
+  const Launch order{.binding = options_.binding,
+                     .input_rank = options_.input_rank,
+                     .input_to_all = options_.input_to_all,
+                     .debugged_rank = options_.debugged_rank};
+  launch(options_.programs, order, hosts_);
 }
 
 void Coordinator::serve_parent(Connection line) {
@@ -51,7 +59,8 @@ Coordinator::Job& Coordinator::launch(std::vector<wire::Program> programs, Launc
   description.id = os::random_value<JobId>();
   description.size = static_cast<int>(layout.host_by_rank.size());
   if (order.input_rank >= description.size) {
-    fail(ErrorClass::arg, "--stdin names rank {}, but the job has {} ranks.", order.input_rank, description.size);
+    fail(ErrorClass::arg, "--stdin or --gdb names rank {}, but the job has {} ranks.", order.input_rank,
+         description.size);
   }
   int processes = description.size + (parent_.is_open() ? 1 : 0);
   for (const auto& [id, job] : jobs_) processes += static_cast<int>(std::ranges::count(job.ended, false));
@@ -69,8 +78,14 @@ Coordinator::Job& Coordinator::launch(std::vector<wire::Program> programs, Launc
     program.environment.insert(program.environment.begin(), shared.begin(), shared.end());
   }
   order.programs = std::move(programs);
-  order.awaits_welcome = layout.hosts.size() > 1 || order.programs.size() > 1 || mixes_machines_;
-  order.to_terminal = isatty(STDOUT_FILENO) != 0;
+  order.awaits_welcome =
+      layout.hosts.size() > 1 || order.programs.size() > 1 || mixes_machines_ || DebuggerTable::is_wanted();
+  if (winsize size{}; ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0) order.terminal = size;
+  std::vector<int> readers = order.input_to_all ? order.node_by_host : std::vector<int>{};
+  if (order.input_rank >= 0) readers = {order.node_by_host[description.placement.host_of(order.input_rank)]};
+  order.lends_terminal = order.input_rank >= 0 && readers[0] == 0 && Console::has_terminal();
+  for (const int node : order.lends_terminal ? std::vector<int>{} : readers) console_.forward_input_to(node);
+  if (jobs_launched_ == 0) debugger_table_.expect(description, order.programs);
   order.outside_ranks = parent_.is_open() ? 1 : 0;
   tree_.send(kEveryNode, order);
 
@@ -136,9 +151,11 @@ void Coordinator::on_started(Job& job, const Started& news) {
     if (job.number == 0) return end_all(news.status, "cannot start the job " + why);
     return cancel_spawn(job, "Cannot spawn " + why);
   }
+  if (job.number == 0) debugger_table_.add(news);
   job.machines.insert(news.machines.begin(), news.machines.end());
   if (!job.starting_nodes.empty()) return;
   mixes_machines_ |= job.machines.size() > 1 && (job.node_by_host.size() > 1 || job.has_several_programs);
+  if (job.number == 0) debugger_table_.publish();
   tree_.send(kEveryNode, WelcomeRanks{job.description.id, mixes_machines_});
   if (job.spawner) {
     tree_.answer(*job.spawner, true, std::to_string(job.description.size));

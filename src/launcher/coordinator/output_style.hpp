@@ -15,6 +15,7 @@ struct OutputStyle {
   std::string output_file;
   std::string errors_file;
   bool merges_errors = false;
+  bool has_time = false;
 };
 
 // `pattern` with the rank for %r, the host for %h and one percent sign for two.

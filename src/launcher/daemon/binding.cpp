@@ -1,7 +1,12 @@
 #include "launcher/daemon/binding.hpp"
 
+#include <linux/mempolicy.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <iterator>
+#include <map>
 #include <span>
 
 #include "base/error.hpp"
@@ -88,13 +93,92 @@ std::vector<CpuList> bind_to_level(const Binding& binding, int ranks, const host
   std::vector<CpuList> bound(ranks);
   std::vector<std::size_t> taken(regions.size());
   for (int rank = 0; rank < ranks; ++rank) {
-    const std::size_t region = rank / binding.run % regions.size();
+    std::size_t region = rank / binding.run % regions.size();
+    for (std::size_t tries = 0; !binding.may_overlap && tries < regions.size() &&
+                                taken[region] + binding.width > targets_by_region[region].size();
+         ++tries)
+      region = (region + 1) % regions.size();
     const std::vector<CpuList>& choices = targets_by_region[region];
+    if (!binding.may_overlap && taken[region] + binding.width > choices.size()) {
+      fail(ErrorClass::arg,
+           "{} ranks with PE={} need more cores than this host has where they are mapped. Start fewer, or add "
+           "--oversubscribe.",
+           ranks, binding.width);
+    }
     for (int i = 0; i < binding.width && i < std::ssize(choices); ++i) {
       add(bound[rank], choices[taken[region]++ % choices.size()]);
     }
   }
   return bound;
+}
+
+// Such as 0-2,5 or *, of these objects.
+std::vector<CpuList> pick(std::string_view numbers, const std::vector<CpuList>& objects) {
+  if (numbers == "*") return objects;
+  std::vector<CpuList> picked;
+  for (const int number : os::parse_cpu_list(numbers)) {
+    if (number >= std::ssize(objects)) return {};
+    picked.push_back(objects[number]);
+  }
+  return picked;
+}
+
+// CORES or SOCKETS:CORES, with semicolons between several.
+CpuList cpus_of_slots(std::string_view slots, Level level, const host::Map& map) {
+  CpuList cpus;
+  for (const std::string_view part : split(slots, ";")) {
+    const std::size_t colon = part.find(':');
+    std::vector<CpuList> found;
+    for (const CpuList& region :
+         colon == part.npos ? map.objects(Level::machine) : pick(part.substr(0, colon), map.objects(Level::package)))
+      std::ranges::copy(pick(part.substr(colon + 1), map.within(region).objects(level)), std::back_inserter(found));
+    if (found.empty())
+      fail(ErrorClass::arg, "This host has no slot {}. Sockets, and the cores in each, count from 0.", printable(part));
+    for (const CpuList& object : found) add(cpus, object);
+  }
+  return cpus;
+}
+
+std::vector<CpuList> bind_as_listed(const Binding& binding, const std::vector<int>& world_ranks, const host::Map& map) {
+  const CpuList& allowed = map.objects(Level::machine).front();
+  std::vector<CpuList> bound;
+  for (const int rank : world_ranks) {
+    const std::string& place =
+        binding.places[(binding.places_are_by_world_rank ? rank : bound.size()) % binding.places.size()];
+    bound.push_back(binding.places_are_slots ? cpus_of_slots(place, binding.level, map)
+                                             : common(os::parse_cpu_list(place), allowed));
+    if (bound.back().empty())
+      fail(ErrorClass::arg, "Rank {} is to run on CPU {}, which may not be used here.", rank, place);
+  }
+  return bound;
+}
+
+std::size_t object_of(const CpuList& cpus, const std::vector<CpuList>& objects) {
+  return std::ranges::find_if(objects, [&](const CpuList& object) { return !common(object, cpus).empty(); }) -
+         objects.begin();
+}
+
+void renumber(std::vector<CpuList>& bound, Level level, const host::Map& map) {
+  std::ranges::stable_sort(bound, {}, [&](const CpuList& cpus) { return object_of(cpus, map.objects(Level::thread)); });
+  if (level >= Level::core) return;
+  std::vector<int> turns(map.objects(level).size() + 1);
+  std::multimap<int, CpuList> by_turn;
+  for (CpuList& cpus : bound) {
+    const int turn = turns[object_of(cpus, map.objects(level))]++;
+    by_turn.emplace(turn, std::move(cpus));
+  }
+  std::ranges::transform(by_turn, bound.begin(), [](auto& entry) { return std::move(entry.second); });
+}
+
+std::vector<CpuList> place_ranks(const Binding& binding, int ranks, const host::Map& map) {
+  const CpuList& allowed = map.objects(Level::machine).front();
+  if (binding.mode == Binding::Mode::to_level) return bind_to_level(binding, ranks, map);
+  if (binding.mode == Binding::Mode::automatic && ranks > 1 && ranks <= std::ssize(allowed)) {
+    std::vector<CpuList> shares;
+    share_out(ranks, units_for(ranks, map), map, std::array{Level::package, Level::numa}, shares);
+    return shares;
+  }
+  return {static_cast<std::size_t>(ranks), allowed};
 }
 
 }  // namespace
@@ -115,20 +199,35 @@ bool is_host_made_up() { return !trim(setting("TUTTI_MADE_UP_HOST").text()).empt
 
 CpuList usable_cpus(const Binding& binding) {
   CpuList allowed = is_host_made_up() ? host_map().objects(Level::machine).front() : os::allowed_cpus();
+  if (!binding.slots.empty())
+    allowed = cpus_of_slots(binding.slots, std::max(binding.level, Level::core), host_map().within(allowed));
   if (!binding.cpus.empty()) allowed = common(binding.cpus, allowed);
   if (allowed.empty()) fail(ErrorClass::arg, "None of the CPUs given to --cpu-set may be used here.");
   return allowed;
 }
 
-std::vector<CpuList> bind_ranks(const Binding& binding, int ranks, const host::Map& map) {
-  const CpuList& allowed = map.objects(Level::machine).front();
-  if (binding.mode == Binding::Mode::to_level) return bind_to_level(binding, ranks, map);
-  if (binding.mode == Binding::Mode::automatic && ranks > 1 && ranks <= std::ssize(allowed)) {
-    std::vector<CpuList> shares;
-    share_out(ranks, units_for(ranks, map), map, std::array{Level::package, Level::numa}, shares);
-    return shares;
+std::vector<CpuList> bind_ranks(const Binding& binding, const std::vector<int>& world_ranks, const host::Map& map) {
+  if (binding.mode == Binding::Mode::listed) return bind_as_listed(binding, world_ranks, map);
+  std::vector<CpuList> bound = place_ranks(binding, static_cast<int>(world_ranks.size()), map);
+  if (binding.numbered_by) renumber(bound, *binding.numbered_by, map);
+  for (CpuList& cpus : binding.widened_to == Level::thread ? std::span<CpuList>{} : bound) {
+    for (const CpuList own = cpus; const CpuList& object : map.objects(binding.widened_to)) {
+      if (!common(object, own).empty()) add(cpus, object);
+    }
   }
-  return {static_cast<std::size_t>(ranks), allowed};
+  return bound;
+}
+
+MemoryPolicy::MemoryPolicy(const Binding& binding) : is_set_{binding.memory_policy != MPOL_DEFAULT} {
+  std::array<std::uint64_t, 16> nodes{};
+  if (binding.memory_nodes.empty()) nodes[0] = UINT64_MAX;
+  for (const int node : binding.memory_nodes) nodes.at(node / 64) |= std::uint64_t{1} << node % 64;
+  if (is_set_ && syscall(SYS_set_mempolicy, binding.memory_policy, nodes.data(), 64 * nodes.size() + 1) != 0)
+    fail_with_errno("place memory on the NUMA nodes of -membind", ErrorClass::arg);
+}
+
+MemoryPolicy::~MemoryPolicy() {
+  if (is_set_) syscall(SYS_set_mempolicy, MPOL_DEFAULT, nullptr, 0);
 }
 
 }  // namespace tutti::launcher

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "base/error_of.hpp"
 #include "os/random.hpp"
 
 namespace tutti::launcher {
@@ -36,6 +37,13 @@ void Daemon::kill_everything() {
 
 void Daemon::handle(const wire::Frame& frame) {
   switch (frame.kind) {
+    case Kind::census: {
+      auto census = frame.as<Census>();
+      error_of([&] {
+        census.count = static_cast<int>(host_map().within(usable_cpus(census.binding)).objects(census.level).size());
+      });
+      return host_.tree.send(kCoordinator, census);
+    }
     case Kind::launch: return launch(frame.as<Launch>());
     case Kind::job_done:
       jobs_.erase(frame.as<JobDone>().job);
@@ -104,6 +112,10 @@ void Daemon::launch(Launch order) {
 void Daemon::signal(const Signal& order) {
   const bool suspends = order.number == SIGTSTP;
   for (auto& [id, job] : jobs_) {
+    if (order.rank >= 0) {
+      job.signal_rank(order.rank, order.number);
+      continue;
+    }
     // SIGTSTP would do nothing where the ranks have no terminal.
     if (order.job == Signal::kEveryJob || order.job == id) job.signal(suspends ? SIGSTOP : order.number);
   }

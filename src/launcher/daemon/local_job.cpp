@@ -40,6 +40,8 @@ void LocalJob::start(int neighbours) {
     outcome.status = error.kind == ErrorClass::no_such_file ? kNotFound : kCannotRun;
     outcome.error = error.detail;
   }
+  for (const auto& [pid, rank] : rank_by_pid_) outcome.processes.push_back({rank, pid});
+  outcome.executables = std::move(executables_);
   machines_.erase(0);
   outcome.machines.assign(machines_.begin(), machines_.end());
   host_.tree.send(kCoordinator, outcome);
@@ -52,13 +54,14 @@ void LocalJob::start_ranks(int neighbours) {
   const int count = static_cast<int>(numbers.size());
   const int gpus_each = launch_.binding.gpus_per_rank;
   const bool needs_map =
-      count > 1 || gpus_each > 0 || launch_.binding.mode == Binding::Mode::to_level || is_host_made_up();
+      count > 1 || gpus_each > 0 || launch_.binding.mode >= Binding::Mode::to_level || is_host_made_up();
   const host::Map map = needs_map ? host_map(nodes.size() > 1 || gpus_each > 0) : host::Map{};
-  const std::vector<os::CpuList> bound = bind_ranks(launch_.binding, count, map.within(usable_cpus(launch_.binding)));
+  const std::vector<os::CpuList> bound = bind_ranks(launch_.binding, numbers, map.within(usable_cpus(launch_.binding)));
   const auto seating = host::Seating::of(map, bound, neighbours);
   mail_ = {os::memory_file("tutti"), os::memory_file("tutti-job", Encoder{}.put(launch_.job).put(seating).bytes())};
   const os::Descriptor no_input{open("/dev/null", O_RDONLY | O_CLOEXEC)};
 
+  const MemoryPolicy memory_policy{launch_.binding};
   std::optional<GpuDealer> gpus;
   int local = 0;
   int end = 0;
@@ -79,6 +82,7 @@ void LocalJob::start_ranks(int neighbours) {
       if (!map.is_made_up) setup->cpus = bound[local];
       start_rank(numbers[local], *setup, welcome);
     }
+    executables_.push_back(setup ? setup->executable : "");
     if (!setup || !launch_.awaits_welcome) continue;
     for (const std::string& file : files_in_command(*setup)) machines_.insert(os::machine_of(file));
   }
@@ -102,7 +106,11 @@ void LocalJob::report_binding(int number, const os::CpuList& cpus, const std::st
 }
 
 void LocalJob::start_rank(int number, os::ProcessSetup setup, wire::Welcome welcome) {
-  const os::Descriptor input = number == launch_.input_rank ? host_.input.open() : os::Descriptor{};
+  if (number == launch_.debugged_rank) run_under_gdb(setup);
+  const bool reads = number == launch_.input_rank || launch_.input_to_all;
+  setup.leaves_terminal = reads && launch_.lends_terminal;
+  if (setup.leaves_terminal) setup.streams[STDIN_FILENO] = STDIN_FILENO;
+  const os::Descriptor input = reads && !setup.leaves_terminal ? host_.input.open() : os::Descriptor{};
   if (input) setup.streams[STDIN_FILENO] = input.get();
   setup.group = group_ ? group_->id() : 0;
   setup.open_files = host_.open_files;
@@ -116,7 +124,7 @@ void LocalJob::start_rank(int number, os::ProcessSetup setup, wire::Welcome welc
     keep_open_mpi_from_running_alone(setup.environment);
   }
   Rank& rank = ranks_.try_emplace(number, id(), number, host_.output, on_frame, on_pmi).first->second;
-  rank.start(std::move(setup), host_.socket_name, welcome, launch_.to_terminal);
+  rank.start(std::move(setup), host_.socket_name, welcome, launch_.terminal);
   rank_by_pid_[rank.pid()] = number;
   if (!group_) group_.emplace(rank.pid());
   if (!launch_.awaits_welcome) rank.fill_mailbox(*mail_, false);
@@ -155,6 +163,10 @@ void LocalJob::look_at_children() {
       os::host_name(), kChildDelay / os::kSecond);
   host_.output.send({.job = id(), .rank = ranks_.begin()->first, .stream = STDERR_FILENO, .text = text});
   finish();
+}
+
+void LocalJob::signal_rank(int rank, int number) const {
+  if (const auto found = ranks_.find(rank); found != ranks_.end()) found->second.signal(number, -1);
 }
 
 void LocalJob::signal(int number) {

@@ -33,6 +33,7 @@ class LocalJob {
   void start(int neighbours);
   void watch(EventLoop& loop);
   void signal(int number);
+  void signal_rank(int rank, int number) const;
   // False if the process is none of this job's.
   bool on_child_exit(pid_t pid, int wait_status);
   int running() const { return static_cast<int>(rank_by_pid_.size()); }
@@ -77,6 +78,7 @@ class LocalJob {
 
   AddressBook& addresses_;
   std::set<int> machines_{os::machine_of("/proc/self/exe")};
+  std::vector<std::string> executables_;
   std::optional<Rank::Mail> mail_;  // until the ranks are welcomed
 };
 

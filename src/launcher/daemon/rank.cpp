@@ -17,7 +17,8 @@ Rank::Rank(JobId job, int number, OutputLink& link, Connection::Handler on_frame
       output_{link, job, number, STDOUT_FILENO},
       errors_{link, job, number, STDERR_FILENO} {}
 
-void Rank::start(os::ProcessSetup setup, const std::string& socket_name, wire::Welcome welcome, bool to_terminal) {
+void Rank::start(os::ProcessSetup setup, const std::string& socket_name, wire::Welcome welcome,
+                 const std::optional<winsize>& terminal) {
   welcome_ = welcome;
   os::Descriptor mailbox;
   std::tie(slot_, mailbox) = os::socket_pair();
@@ -35,8 +36,8 @@ void Rank::start(os::ProcessSetup setup, const std::string& socket_name, wire::W
   }
   setup.signal_on_our_death = SIGKILL;
 
-  const os::Descriptor output = output_.open(to_terminal);
-  const os::Descriptor errors = errors_.open(to_terminal);
+  const os::Descriptor output = output_.open(terminal);
+  const os::Descriptor errors = errors_.open(terminal);
   setup.streams[STDOUT_FILENO] = output.get();
   setup.streams[STDERR_FILENO] = errors.get();
   pid_ = os::start_process(setup);

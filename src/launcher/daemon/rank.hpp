@@ -22,7 +22,8 @@ class Rank {
   // `on_frame` gets what the rank says on its line. With no `on_pmi`, it is offered no PMI.
   Rank(JobId job, int number, OutputLink& link, Connection::Handler on_frame, PmiHandler on_pmi);
 
-  void start(os::ProcessSetup setup, const std::string& socket_name, wire::Welcome welcome, bool to_terminal);
+  void start(os::ProcessSetup setup, const std::string& socket_name, wire::Welcome welcome,
+             const std::optional<winsize>& terminal);
   // MPI_Init waits for this.
   void fill_mailbox(const Mail& mail, bool mixes_machines);
   void watch(EventLoop& loop);

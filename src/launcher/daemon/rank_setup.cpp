@@ -48,6 +48,13 @@ std::optional<os::ProcessSetup> prepare_program(const wire::Program& program) {
   return setup;
 }
 
+void run_under_gdb(os::ProcessSetup& setup) {
+  const auto gdb = os::find_executable("gdb", os::variable("PATH"));
+  if (!gdb) fail(ErrorClass::no_such_file, "Cannot find gdb, which --gdb needs.");
+  setup.arguments.front() = std::exchange(setup.executable, *gdb);
+  setup.arguments.insert(setup.arguments.begin(), {"gdb", "-q", "--args"});
+}
+
 void announce(const RankNumbers& numbers, os::Environment& environment) {
   const std::pair<const char*, int> variables[] = {{"OMPI_COMM_WORLD_RANK", numbers.rank},
                                                    {"OMPI_COMM_WORLD_SIZE", numbers.size},

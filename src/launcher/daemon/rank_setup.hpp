@@ -9,6 +9,8 @@ namespace tutti::launcher {
 // Nothing if there is no such command.
 std::optional<os::ProcessSetup> prepare_program(const wire::Program& program);
 
+void run_under_gdb(os::ProcessSetup& setup);
+
 struct RankNumbers {
   int rank;
   int size;

@@ -32,11 +32,11 @@ Pipe open_pipe() {
 }
 
 // Empty if the system has no terminal to spare.
-Pipe open_terminal() {
+Pipe open_terminal(const winsize& size) {
   termios mode{};
   cfmakeraw(&mode);
   int ends[2];
-  if (openpty(&ends[0], &ends[1], nullptr, &mode, nullptr) != 0) return {};
+  if (openpty(&ends[0], &ends[1], nullptr, &mode, &size) != 0) return {};
   for (const int end : ends) fcntl(end, F_SETFD, FD_CLOEXEC);
   return {os::Descriptor{ends[0]}, os::Descriptor{ends[1]}};
 }
@@ -49,8 +49,8 @@ void OutputLink::send(Output output) {
   tree_.send(kCoordinator, output);
 }
 
-os::Descriptor OutputPipe::open(bool as_terminal) {
-  Pipe ends = as_terminal ? open_terminal() : Pipe{};
+os::Descriptor OutputPipe::open(const std::optional<winsize>& terminal) {
+  Pipe ends = terminal ? open_terminal(*terminal) : Pipe{};
   is_terminal_ = static_cast<bool>(ends.reader);
   if (!is_terminal_) ends = open_pipe();
   pipe_ = std::move(ends.reader);
@@ -101,35 +101,33 @@ void OutputPipe::pass_on(std::size_t bytes, bool was_flushed) {
 
 os::Descriptor InputPipe::open() {
   Pipe ends = open_pipe();
-  pipe_ = std::move(ends.writer);
   struct stat file {};
-  fstat(pipe_.get(), &file);
-  inode_ = file.st_ino;
-  os::set_nonblocking(pipe_.get());
+  fstat(ends.writer.get(), &file);
+  if (readers_.empty()) inode_ = file.st_ino;
+  os::set_nonblocking(ends.writer.get());
+  readers_.push_back({std::move(ends.writer)});
   return std::move(ends.reader);
 }
 
 void InputPipe::on_input(const Input& input) {
-  if (!pipe_) return;
   ended_ = input.text.empty();
   unconfirmed_ += input.text.size();
-  backlog_.append(std::as_bytes(std::span{input.text}));
+  for (Reader& reader : readers_) reader.backlog.append(std::as_bytes(std::span{input.text}));
   write_backlog();
 }
 
 void InputPipe::watch(EventLoop& loop) {
-  if (!backlog_.empty()) loop.when_writable(pipe_.get(), [this] { write_backlog(); });
+  for (const Reader& reader : readers_) {
+    if (!reader.backlog.empty()) loop.when_writable(reader.pipe.get(), [this] { write_backlog(); });
+  }
 }
 
 void InputPipe::write_backlog() {
-  // Once the rank has closed its input nothing more is confirmed, so mpiexec stops reading.
-  if (!backlog_.write_to(pipe_.get())) ended_ = true;
-  if (!backlog_.empty()) return;
-  if (ended_) {
-    pipe_ = {};
-  } else {
-    tree_.send(kCoordinator, InputTaken{std::exchange(unconfirmed_, 0)});
-  }
+  readers_.remove_if([this](Reader& reader) {
+    return !reader.backlog.write_to(reader.pipe.get()) || (ended_ && reader.backlog.empty());
+  });
+  if (std::ranges::all_of(readers_, &Backlog::empty, &Reader::backlog))
+    tree_.send(kCoordinator, InputTaken{std::exchange(unconfirmed_, 0), tree_.node(), readers_.empty()});
 }
 
 }  // namespace tutti::launcher

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <list>
 #include <string>
 
 #include "launcher/tree/tree.hpp"
@@ -29,8 +30,8 @@ class OutputPipe {
   OutputPipe(OutputLink& link, JobId job, int rank, int stream)
       : link_{link}, source_{.job = job, .rank = rank, .stream = stream} {}
 
-  // Returns the rank's end. With `as_terminal` the rank's stdio buffers by line, as it would without mpiexec.
-  os::Descriptor open(bool as_terminal);
+  // Returns the rank's end. With a `terminal` the rank's stdio buffers by line, as it would without mpiexec.
+  os::Descriptor open(const std::optional<winsize>& terminal);
   bool is_open() const { return static_cast<bool>(pipe_); }
   os::Nanoseconds last_line() const { return unfinished_since_; }
   void watch(EventLoop& loop);
@@ -56,7 +57,7 @@ class InputPipe {
  public:
   explicit InputPipe(Tree& tree) : tree_{tree} {}
 
-  // Returns the rank's end.
+  // Returns one more rank's end. The slowest sets the pace.
   os::Descriptor open();
   ino_t inode() const { return inode_; }
   void on_input(const Input& input);
@@ -66,9 +67,12 @@ class InputPipe {
   void write_backlog();
 
   Tree& tree_;
-  os::Descriptor pipe_;
-  ino_t inode_ = 0;
-  Backlog backlog_;
+  struct Reader {
+    os::Descriptor pipe;
+    Backlog backlog;
+  };
+  std::list<Reader> readers_;
+  ino_t inode_ = 0;  // of the first
   std::size_t unconfirmed_ = 0;
   bool ended_ = false;
 };

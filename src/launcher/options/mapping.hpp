@@ -1,8 +1,10 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
+#include "host/map.hpp"
 #include "launcher/options/hosts.hpp"
 #include "wire/program.hpp"
 
@@ -13,6 +15,17 @@ struct Mapping {
   int per_host = 0;      // replaces every host's slots, unless it is 0
   bool by_host = false;  // one rank to each host in turn, instead of filling each
   bool within_slots = false;
+  bool avoids_this_host = false;
+  enum class Numbering { as_placed, hosts_in_turn, host_by_host } numbering = Numbering::as_placed;
+
+  // Unless it is 0, a host's slots are so many for each of its objects of a level, which it must be asked for.
+  int per_object = 0;
+  host::Level counted = host::Level::core;
+  std::map<std::string, int> objects_by_host;
+
+  // Unless it is empty, each rank's host: a name, or +nN for one of the job's hosts.
+  std::vector<std::string> sequence;
+  bool follows_hostfile = false;  // which then gives that sequence
 };
 
 // The index in `hosts` of each rank's host. Ranks beyond the slots are shared out in proportion.

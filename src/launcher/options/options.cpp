@@ -46,6 +46,7 @@ struct Parser {
   std::set<std::size_t> inherit_all;  // the programs with -envall
   std::vector<std::string> listed;    // from -configfile, to be read after the options that follow it
   int files_read = 0;
+  bool is_dry_run = false;
 
   std::string value() {
     if (words.empty()) fail(ErrorClass::arg, "{} needs a value. mpiexec --help lists the options.", option);
@@ -124,7 +125,25 @@ struct Parser {
 
   void choose_input() {
     const std::string rank = value();
-    options.input_rank = lower_case(rank) == "none" ? -1 : parse_count(rank, option, 0);
+    options.input_to_all = lower_case(rank) == "all";
+    options.input_rank = options.input_to_all || lower_case(rank) == "none" ? -1 : parse_count(rank, option, 0);
+  }
+
+  void choose_runtime_options() {
+    for (const std::string& item : list()) {
+      const std::string word = lower_case(item);
+      const std::string name = word.substr(0, word.find('='));
+      const bool is_on = !is_denial(word.substr(word.find('=') + 1));
+      if (name == "error-nonzero-status" || name == "abort-nonzero-status") {
+        options.outlives_failed_commands = !is_on;
+      } else if (name == "recoverable" || name == "continuous") {
+        options.survive_faults = is_on;
+      } else if (name == "donotlaunch") {
+        is_dry_run = is_on;
+      } else {
+        refuse("It takes error-nonzero-status, recoverable, continuous and donotlaunch; and see --timeout.");
+      }
+    }
   }
 
   // In Open MPI's layout.
@@ -142,6 +161,8 @@ struct Parser {
       const std::string_view path = directive.substr(directive.find('=') + 1);
       if (word.starts_with("tag") || word == "rank") {
         options.output.tag = kRankTag;
+      } else if (word.starts_with("time")) {
+        options.output.has_time = true;
       } else if (word.starts_with("merge")) {
         options.output.merges_errors = true;
       } else if (word.starts_with("dir")) {
@@ -161,9 +182,16 @@ struct Parser {
     if (!options.survive_faults && kind != "no") fail(ErrorClass::arg, "{} takes ulfm or no, not '{}'.", option, kind);
   }
 
+  void choose_per_host() {
+    const std::string word = lower_case(value());
+    if (word != "all" && word != "allcores") return void(options.mapping.per_host = parse_count(word, option));
+    options.mapping.per_object = 1;
+    options.mapping.counted = word == "all" ? host::Level::thread : host::Level::core;
+  }
+
   void choose_cpus() {
     const std::string list = value();
-    options.binding.cpus = os::parse_cpu_list(list);
+    options.binding.cpus = os::parse_cpu_list(placement.cpu_list = list);
     if (options.binding.cpus.empty()) fail(ErrorClass::arg, "{} takes a list such as 0-3,8, not '{}'.", option, list);
   }
 
@@ -221,8 +249,7 @@ constexpr Option kOptions[] = {
     {"genvall", "", "", [](Parser& p) { std::erase(p.options.withheld, "*"); }},
     {"tune am", "", "", [](Parser& p) { p.append_list(p.tune_files); }},
     {"gwdir", "", "", [](Parser& p) { p.directory = p.path(); }},
-    {"ppn N npernode perhost", "-ppn, -N N", "put N ranks on each host",
-     [](Parser& p) { p.options.mapping.per_host = p.count(); }},
+    {"ppn N npernode perhost", "-ppn, -N N", "put N ranks on each host", [](Parser& p) { p.choose_per_host(); }},
     {"pernode", "", "", [](Parser& p) { p.options.mapping.per_host = 1; }},
     {"npersocket", "", "", [](Parser& p) { p.placement.map_by = fmt::format("ppr:{}:socket", p.count()); }},
     {"map-by", "--map-by HOW", "slot, node, socket, numa, ppr:N:node, ...; :PE=N gives a rank N cores",
@@ -236,7 +263,16 @@ constexpr Option kOptions[] = {
     {"bysocket", "", "", [](Parser& p) { p.placement.map_by = "socket"; }},
     {"cpus-per-proc cpus-per-rank", "", "", [](Parser& p) { p.placement.cpus_per_rank = p.count(); }},
     {"bycore", "", "", [](Parser& p) { p.placement.map_by = "core"; }},
-    {"rank-by", "", "", [](Parser& p) { p.placement.rank_by = p.value(); }},
+    {"rankfile rf", "--rankfile FILE", "place each rank as FILE says",
+     [](Parser& p) { p.placement.rank_file = p.value(); }},
+    {"nolocal", "", "", [](Parser& p) { p.options.mapping.avoids_this_host = true; }},
+    {"oversubscribe", "", "", [](Parser& p) { p.placement.oversubscribes = true; }},
+    {"membind", "-membind POLICY", "interleave, interleave:NODES or bind:NODES",
+     [](Parser& p) { apply_memory_policy(p.value(), p.options.binding); }},
+    {"dry-run do-not-launch", "--dry-run", "draw where the ranks would run, and start nothing",
+     [](Parser& p) { p.is_dry_run = true; }},
+    {"rank-by", "--rank-by HOW", "number the places by node, slot, fill or a level in turn",
+     [](Parser& p) { p.placement.rank_by = p.value(); }},
     {"use-hwthread-cpus", "", "", [](Parser& p) { p.placement.counts_threads = true; }},
     {"nooversubscribe", "", "", [](Parser& p) { p.options.mapping.within_slots = true; }},
     {"cpu-set cpu-list", "--cpu-set LIST", "use only these CPUs, such as 0-3,8", [](Parser& p) { p.choose_cpus(); }},
@@ -245,10 +281,12 @@ constexpr Option kOptions[] = {
     {"report-bindings display-map print-rank-map", "--report-bindings", "print each rank's CPUs and GPUs",
      [](Parser& p) { p.options.binding.report = true; }},
     {"display", "", "", [](Parser& p) { p.choose_display(); }},
-    {"stdin s", "--stdin RANK", "who reads standard input: a rank (default 0) or none",
+    {"stdin s", "--stdin RANK", "who reads standard input: a rank (default 0), all or none",
      [](Parser& p) { p.choose_input(); }},
     {"tag-output l prepend-rank", "-l, --tag-output", "start each line of output with its rank",
      [](Parser& p) { p.options.output.tag = kRankTag; }},
+    {"timestamp-output", "--timestamp-output", "start each line of output with the time",
+     [](Parser& p) { p.options.output.has_time = true; }},
     {"prepend-pattern", "", "", [](Parser& p) { p.options.output.tag = p.value(); }},
     {"outfile-pattern", "-outfile-pattern FILE", "write output to FILE, with the rank for %r and the host for %h",
      [](Parser& p) { p.options.output.output_file = p.output_file(); }},
@@ -277,26 +315,27 @@ constexpr Option kOptions[] = {
      [](Parser& p) { p.set("TUTTI_REPORT_TRANSPORTS", "on"); }},
     {"with-ft", "--with-ft ulfm", "let the job go on when a rank or host dies",
      [](Parser& p) { p.choose_fault_tolerance(); }},
-    {"disable-auto-cleanup enable-recovery", "", "", [](Parser& p) { p.options.survive_faults = true; }},
+    {"runtime-options", "", "", [](Parser& p) { p.choose_runtime_options(); }},
+    {"gdb", "--gdb RANK", "run that rank under gdb, on the terminal",
+     [](Parser& p) { p.options.input_rank = p.options.debugged_rank = p.count(0); }},
+    {"disable-auto-cleanup enable-recovery continuous", "", "", [](Parser& p) { p.options.survive_faults = true; }},
 
     {"version V", "--version", "print the version", [](Parser& p) { p.options.request = Options::Request::version; }},
     {"help h", "-h, --help", "print this text", [](Parser& p) { p.options.request = Options::Request::help; }},
 
     // Other launchers' options that ask for what always holds here, or tune what does not exist.
-    {"allow-run-as-root oversubscribe byslot q quiet noprefix disable-x ordered-output report-state-on-timeout "
+    {"allow-run-as-root byslot q quiet noprefix disable-x ordered-output report-state-on-timeout "
      "enable-hostname-propagation disable-hostname-propagation fwd-mpirun-port",
      "", "", [](Parser&) {}},
     {"prefix demux pmi tmpdir topolib", "", "", [](Parser& p) { p.value(); }},
     // Those that leave the job as it is, but whose effect somebody would miss.
-    {"v verbose display-allocation get-stack-traces timestamp-output print-all-exitcodes show-progress", "", "",
+    {"v verbose display-allocation get-stack-traces print-all-exitcodes show-progress", "", "",
      [](Parser& p) { p.ignore(); }},
     {"stream-buffering ompi-server nameserver", "", "", [](Parser& p) { p.ignore(p.value()); }},
     // Those that are not built.
-    {"membind", "", "", [](Parser& p) { p.refuse_unless("none firsttouch", "Run the program under numactl."); }},
     {"rmk", "", "", [](Parser& p) { p.refuse_unless("slurm pbs lsf", "Name the hosts with -H or -f."); }},
     {"arch", "", "", [](Parser& p) { p.refuse("Name the hosts with -H or -f."); }},
     {"soft", "", "", [](Parser& p) { p.refuse("Give the number of ranks with -n."); }},
-    {"runtime-options", "", "", [](Parser& p) { p.refuse("See --timeout and --with-ft."); }},
     {"enable-x", "", "", [](Parser& p) { p.refuse("Pass a display that the hosts can reach with -x DISPLAY."); }},
 };
 
@@ -397,7 +436,27 @@ std::string adopt_peer_options(Parser& parser) {
   adopt(!is_bound, "bind-to",
         "OMPI_MCA_hwloc_base_binding_policy OMPI_MCA_hwloc_default_binding_policy "
         "PRTE_MCA_hwloc_default_binding_policy HYDRA_BINDING");
-  if (!is_placed && is_denial(peer_value(given, "I_MPI_PIN"))) placement.bind_to = "none";
+  if (!is_placed && placement.bind_to.empty()) {
+    placement.bind_to = is_denial(peer_value(given, "I_MPI_PIN")) ? "none" : intel_binding(given);
+    if (!placement.bind_to.empty())
+      adopted += fmt::format(" {}", first_set(given, "I_MPI_PIN_DOMAIN I_MPI_PIN_PROCESSOR_LIST"));
+  }
+  adopt(placement.rank_file.empty() && !is_mapped, "rankfile", "OMPI_MCA_rmaps_rank_file_path OMPI_MCA_orte_rankfile");
+  adopt(!is_mapped, "npernode", "OMPI_MCA_rmaps_base_n_pernode");
+  adopt(!is_mapped, "npersocket", "OMPI_MCA_rmaps_base_n_persocket");
+  adopt(!has_width, "cpus-per-proc", "OMPI_MCA_rmaps_base_cpus_per_proc OMPI_MCA_rmaps_base_cpus_per_rank");
+  adopt(options.binding.memory_policy == 0, "membind", "HYDRA_MEMBIND");
+  adopt(true, "runtime-options", "OMPI_MCA_prte_default_runtime_options PRTE_MCA_prte_default_runtime_options");
+  if (!is_mapped && peer_value(given, "OMPI_MCA_rmaps") == "seq") placement.map_by = "seq";
+  if (!is_mapped && is_on("OMPI_MCA_rmaps_base_pernode")) options.mapping.per_host = 1;
+  options.mapping.by_host |= !is_mapped && is_on("OMPI_MCA_rmaps_base_bynode");
+  options.mapping.avoids_this_host |= is_on("OMPI_MCA_rmaps_base_no_schedule_local");
+  placement.oversubscribes |= is_on("OMPI_MCA_rmaps_base_oversubscribe");
+  options.outlives_failed_commands |=
+      is_denial(peer_value(given,
+                           "OMPI_MCA_orte_abort_on_non_zero_status OMPI_MCA_prte_abort_on_non_zero_status "
+                           "PRTE_MCA_prte_abort_on_non_zero_status "
+                           "OMPI_MCA_state_base_error_non_zero_exit PRTE_MCA_state_base_error_non_zero_exit"));
   adopt(!is_mapped, "map-by",
         "OMPI_MCA_rmaps_base_mapping_policy OMPI_MCA_rmaps_default_mapping_policy "
         "PRTE_MCA_rmaps_default_mapping_policy HYDRA_MAPPING");
@@ -440,6 +499,7 @@ Options parse_options(std::vector<std::string> words) {
 
   gather_environment(parser);
   const std::string adopted = adopt_peer_options(parser);
+  if (parser.is_dry_run) options.request = Options::Request::dry_run;
   const std::string here = os::current_directory();
   for (std::size_t place = 0; place < options.programs.size(); ++place) {
     wire::Program& program = options.programs[place];
@@ -453,6 +513,26 @@ Options parse_options(std::vector<std::string> words) {
     fail(error.kind, "{}{}{}", error.detail, adopted.empty() ? "" : "\nThese variables stand for options:", adopted);
   }
   return std::move(options);
+}
+
+std::vector<Host> take_job_hosts(Options& options) {
+  std::vector<Host> hosts;
+  if (!options.programs.empty()) {
+    wire::Program& first = options.programs.front();
+    hosts = hosts_of(first);
+    first.hosts = first.hostfile = "";
+  }
+  if (hosts.empty()) hosts = allocated_hosts();
+  if (!hosts.empty()) return hosts;
+  const Binding& binding = options.binding;
+  const os::CpuList usable = usable_cpus(binding);
+  auto slots = static_cast<int>(usable.size());
+  if (!is_host_made_up()) slots = os::cpus_within_quota(slots);
+  if (!binding.may_overlap)
+    slots = static_cast<int>(host_map().within(usable).objects(binding.level).size()) / binding.width;
+  if (binding.mode == Binding::Mode::listed && binding.places_are_slots)
+    slots = static_cast<int>(binding.places.size());
+  return {{os::host_name(), std::max(slots, 1)}};
 }
 
 std::string usage() {

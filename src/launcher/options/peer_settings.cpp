@@ -72,27 +72,16 @@ struct Refusal {
 };
 
 constexpr Refusal kRefusals[] = {
-    {"I_MPI_PIN_DOMAIN", "auto auto:compact", true, "Use --bind-to, or --map-by slot:PE=N."},
-    {"I_MPI_PIN_ORDER", "compact bunch", true, "Use --map-by."},
-    {"I_MPI_PIN_PROCESSOR_LIST I_MPI_PIN_PROCESSOR_EXCLUDE_LIST", "", true, "Use --cpu-set with --bind-to."},
-    {"OMPI_MCA_rmaps_rank_file_path OMPI_MCA_orte_rankfile OMPI_MCA_rmaps_ppr_pattern", "", true, "Use --map-by."},
-    {"OMPI_MCA_rmaps", "round_robin ppr", true, "Use --map-by."},
-    {"OMPI_MCA_rmaps_base_bynode OMPI_MCA_rmaps_base_pernode OMPI_MCA_rmaps_base_n_pernode "
-     "OMPI_MCA_rmaps_base_n_persocket OMPI_MCA_rmaps_base_cpus_per_proc OMPI_MCA_rmaps_base_cpus_per_rank",
-     "off", true, "Use --map-by."},
-    {"OMPI_MCA_rmaps_base_no_schedule_local", "off", false, "Name the other hosts with -H."},
-    {"HYDRA_MEMBIND OMPI_MCA_hwloc_base_mem_alloc_policy", "off firsttouch", false, "Run the program under numactl."},
-    {"OMPI_MCA_orte_abort_on_non_zero_status OMPI_MCA_prte_abort_on_non_zero_status "
-     "PRTE_MCA_prte_abort_on_non_zero_status OMPI_MCA_state_base_error_non_zero_exit "
-     "PRTE_MCA_state_base_error_non_zero_exit",
-     "1 true yes on", false, "A failed rank ends the job, unless you give --with-ft ulfm."},
+    {"I_MPI_PIN_ORDER", "compact bunch", true, "Use --map-by socket, with :PE=N."},
+    {"I_MPI_PIN_PROCESSOR_EXCLUDE_LIST", "", true, "Name the others with --cpu-set."},
+    {"OMPI_MCA_rmaps_ppr_pattern", "", true, "Use --map-by ppr:N:LEVEL."},
+    {"OMPI_MCA_rmaps", "round_robin ppr seq rank_file", true, "Use --map-by."},
+    {"OMPI_MCA_hwloc_base_mem_alloc_policy", "off", false, "Use -membind."},
     {"OMPI_MCA_orte_allowed_exit_without_sync OMPI_MCA_prte_allowed_exit_without_sync "
      "PRTE_MCA_prte_allowed_exit_without_sync",
      "off", false, "Every rank must call MPI_Finalize, unless you give --with-ft ulfm."},
     {"I_MPI_JOB_TIMEOUT_SIGNAL I_MPI_JOB_ABORT_SIGNAL MPIEXEC_TIMEOUT_SIGNAL", "9 15", false,
      "A job is ended with SIGTERM, and then SIGKILL."},
-    {"OMPI_MCA_prte_default_runtime_options PRTE_MCA_prte_default_runtime_options", "", false,
-     "See --timeout and --with-ft."},
 };
 
 std::string_view value_of(const os::Environment& given, std::string_view name) {

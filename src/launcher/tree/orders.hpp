@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/ioctl.h>
+
 #include <string>
 #include <vector>
 
@@ -51,13 +53,31 @@ struct Launch {
   std::vector<wire::Program> programs;
   Binding binding;
   int input_rank = -1;
-  bool to_terminal = false;
+  bool input_to_all = false;
+  bool lends_terminal = false;  // that rank reads mpiexec's own, so what it does not read stays there
+  int debugged_rank = -1;
+  std::optional<winsize> terminal;  // that the output goes to
   bool awaits_welcome = false;
   int outside_ranks = 0;  // processes on mpiexec's host that it did not start, and that need a core too
   static auto fields(auto& self) {
-    return std::tie(self.job, self.node_by_host, self.programs, self.binding, self.input_rank, self.to_terminal,
-                    self.awaits_welcome, self.outside_ranks);
+    return std::tie(self.job, self.node_by_host, self.programs, self.binding, self.input_rank, self.input_to_all,
+                    self.lends_terminal, self.debugged_rank, self.terminal, self.awaits_welcome, self.outside_ranks);
   }
+};
+
+// To a node, which answers with how many objects of that level it may use.
+struct Census {
+  static constexpr Kind kKind = Kind::census;
+  Binding binding;
+  host::Level level{};
+  int node = 0;
+  int count = 0;
+  static auto fields(auto& self) { return std::tie(self.binding, self.level, self.node, self.count); }
+};
+
+struct RankProcess {
+  int rank = 0;
+  pid_t pid = 0;
 };
 
 struct Started {
@@ -67,7 +87,11 @@ struct Started {
   int status = 0;  // 0 if all the host's ranks run
   std::string error;
   std::vector<int> machines;  // the kinds of processor of the host and of its programs, as ELF numbers them
-  static auto fields(auto& self) { return std::tie(self.job, self.node, self.status, self.error, self.machines); }
+  std::vector<RankProcess> processes;
+  std::vector<std::string> executables;  // by program; empty for one with no rank here
+  static auto fields(auto& self) {
+    return std::tie(self.job, self.node, self.status, self.error, self.machines, self.processes, self.executables);
+  }
 };
 
 // All hosts have started their ranks.
@@ -123,7 +147,8 @@ struct Signal {
   static constexpr JobId kEveryJob{};
   JobId job = kEveryJob;
   int number = 0;
-  static auto fields(auto& self) { return std::tie(self.job, self.number); }
+  int rank = -1;  // if it is for one process only
+  static auto fields(auto& self) { return std::tie(self.job, self.number, self.rank); }
 };
 
 struct Output {
@@ -154,6 +179,8 @@ struct Input {
 struct InputTaken {
   static constexpr Kind kKind = Kind::input_taken;
   std::size_t bytes = 0;
+  int node = 0;
+  int is_closed = 0;
 };
 
 // Who waits for an answer.

@@ -7,7 +7,7 @@
 #define TUTTI_TELL_VALGRIND(request, start, size) static_cast<void>(VALGRIND_##request(start, size))
 #else
 #define VALGRIND_MAKE_MEM_DEFINED(start, size) 0
-#define TUTTI_TELL_VALGRIND(request, start, size) static_cast<void>((start), (size))
+#define TUTTI_TELL_VALGRIND(request, start, size) (static_cast<void>(start), static_cast<void>(size))
 #endif
 
 #ifdef __has_feature
