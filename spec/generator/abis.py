@@ -46,6 +46,10 @@ class Abi:
     constants: dict[str, list[Constant]]
     handle_kinds: list[HandleKind]
 
+    @property
+    def include_folder(self) -> str:
+        return "include" if self.name == "standard" else f"include/tutti/{self.name}"
+
     def offers(self, procedure: Procedure) -> bool:
         return self.name != "standard" or "removed" not in procedure.flags
 

@@ -38,8 +38,8 @@ def has_ierror(procedure: Procedure) -> bool:
     return procedure.name != "Pcontrol" and "double" not in procedure.flags
 
 
-def f08_name(form: Form) -> str:
-    return form.name + ("_f08ts" if choices(form) else "_f08")
+def f08_name(form: Form, sections: bool = True) -> str:
+    return form.name + ("_f08ts" if sections and choices(form) else "_f08")
 
 
 def plain_symbols(abi: Abi, name: str) -> list[str]:
@@ -151,8 +151,12 @@ def entries_of(abi: Abi, form: Form) -> list[Entry]:
         older += [re.sub("(?i)(mpi)_", r"\1X_" if name.isupper() else r"\1x_", name, count=1) for name in older + newer]
 
     takes_sections = bool(choices(form)) and abi.name != "openmpi"
-    if takes_sections or any(p.kind == "detached" for p in form.parameters):
-        found = [Entry(form, older), Entry(form, newer, takes_sections, is_f08=True)]
+    # Other compilers describe arrays in their own ways, so their mpi_f08 passes addresses.
+    by_address = [f"{twin}{form.name}_f08_".lower() for twin in ("", "p")] if abi.name == "standard" and newer else []
+    if takes_sections:
+        found = [Entry(form, older + by_address), Entry(form, newer, takes_sections, is_f08=True)]
+    elif any(p.kind == "detached" for p in form.parameters):
+        found = [Entry(form, older), Entry(form, newer, is_f08=True)]
     else:
         found = [Entry(form, older + newer)]
     return [entry for entry in found if entry.symbols]

@@ -54,9 +54,17 @@ def mpich_names() -> Iterator[tuple[str, str]]:
         yield f"__mpi_f08_types_MOD_{name}", "copy_status"
 
 
+def own_names() -> Iterator[tuple[str, str]]:
+    """MPI_Sizeof in the modules of other compilers."""
+    for name, size in {"integer1": 1, "integer2": 2, "integer4": 4, "integer8": 8, "real4": 4, "real8": 8}.items():
+        yield f"tutti_sizeof_{name}_", f"size_{size}"
+    for kind in (4, 8):
+        yield f"tutti_sizeof_complex{kind}_", f"size_{2 * kind}"
+
+
 def names_in(abi: Abi) -> dict[str, str]:
     """Return the function behind each symbol."""
-    found = dict({"openmpi": openmpi_names(abi), "mpich": mpich_names()}.get(abi.name, []))
+    found = dict({"openmpi": openmpi_names(abi), "mpich": mpich_names()}.get(abi.name, own_names()))
     for name, function in PROCEDURES.items():
         newer = f"{name}_f08ts_" if name == "f_sync_reg" and abi.name != "openmpi" else f"{name}_f08_"
         twin = "pmpir" if abi.name == "mpich" else "pmpi"

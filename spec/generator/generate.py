@@ -8,6 +8,7 @@ import cxx
 import fortran_helpers
 import interfaces
 import jinja2
+import through_c
 from abis import Abi, read_abis
 from entries import Form, forms
 from table import read_chapters, read_sections
@@ -65,21 +66,28 @@ def write_entry_points(writer: Writer, abis: list[Abi], every_form: list[Form], 
 
     hot = {"forms": list(filter(is_hot, every_form)), "entries": [entry for entry in entries if entry.is_hot]}
     symbols = {abi.name: symbols_in(abi, every_form) for abi in abis}
+    own_fortran = {name for name in symbols["standard"] if name.islower()}  # what our modules call, under any ABI
+    writer.write("generated/fortran/spellings.c", "fortran/spellings.c", names=sorted(own_fortran))
+    writer.write("generated/mpich/through_c.cpp", "fortran/through_c.cpp", calls=through_c.calls(abis[1], every_form))
     for abi in abis:
         writer.write(f"generated/{abi.name}/front.cpp", "front.cpp", abi=abi, **hot, **values)
-        hidden = sorted(set().union(*symbols.values()) - symbols[abi.name])
+        hidden = sorted(set().union(*symbols.values()) - symbols[abi.name] - own_fortran)
         writer.write(f"generated/{abi.name}/exports.map", "exports.map", hidden=hidden)
 
 
 def write_headers(writer: Writer, abi: Abi, every_form: list[Form]) -> None:
-    header = "include/mpi.h" if abi.name == "standard" else f"generated/{abi.name}/include/mpi.h"
-    writer.write(header, "mpi.h", abi=abi, c=c, forms=[form for form in every_form if abi.offers(form.procedure)])
-    writer.write(f"generated/{abi.name}/types.f90", "fortran/types.f90", abi=abi, interfaces=interfaces)
-    if abi.name == "standard":
-        values = {"abi": abi, "interfaces": interfaces, "forms": list(filter(fortran.has_binding, every_form))}
-        writer.write("include/mpif.h", "fortran/mpif.h", **values)
-        writer.write("generated/fortran/mpi.f90", "fortran/mpi.f90", **values)
-        writer.write("generated/fortran/mpi_f08.f90", "fortran/mpi_f08.f90", **values)
+    offered = [form for form in every_form if abi.offers(form.procedure)]
+    writer.write(f"{abi.include_folder}/mpi.h", "mpi.h", abi=abi, c=c, forms=offered)
+    writer.write(f"generated/{abi.name}/types.f90", "fortran/types.f90", abi=abi, interfaces=interfaces, own=False)
+
+    values = {"abi": abi, "interfaces": interfaces, "forms": list(filter(fortran.has_binding, every_form))}
+    sources = f"share/tutti/fortran/{abi.name}"
+    writer.write(f"{abi.include_folder}/mpif.h", "fortran/mpif.h", **values)
+    writer.write(f"{sources}/types.f90", "fortran/types.f90", own=True, **values)
+    writer.write(f"{sources}/mpi.f90", "fortran/mpi.f90", sections=False, **values)
+    writer.write(f"{sources}/mpi_f08.f90", "fortran/mpi_f08.f90", sections=False, **values)
+    writer.write(f"generated/{abi.name}/mpi.f90", "fortran/mpi.f90", sections=True, **values)
+    writer.write(f"generated/{abi.name}/mpi_f08.f90", "fortran/mpi_f08.f90", sections=True, **values)
 
 
 def write_cxx(writer: Writer, abi: Abi, every_form: list[Form]) -> None:

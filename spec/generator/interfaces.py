@@ -45,6 +45,10 @@ def integer_constants(abi: Abi) -> list[tuple[str, int]]:
     return list(found.items())
 
 
+def displacement_current(abi: Abi) -> str:
+    return next(c.value for group in abi.constants.values() for c in group if c.name == "MPI_DISPLACEMENT_CURRENT")
+
+
 def dummies(form: Form) -> list[str]:
     return [p.name for p in parameters_of(form)] + (["ierror"] if has_ierror(form.procedure) else [])
 
@@ -65,10 +69,17 @@ def common_declaration(declared: str, parameter: Parameter) -> str:
     return f"{declared}{intent(parameter)} :: {parameter.name}{shape(parameter)}"
 
 
-def f08_declaration(form: Form, parameter: Parameter) -> str:
+def unchecked(name: str) -> str:
+    directives = f"!GCC$ ATTRIBUTES NO_ARG_CHECK :: {name}\n      !DIR$ IGNORE_TKR {name}"
+    return f"{directives}\n      type(*), dimension(*) :: {name}"
+
+
+def f08_declaration(form: Form, parameter: Parameter, sections: bool) -> str:
     declared = fortran_type(parameter, form.large)
     if declared.startswith("procedure"):
         return f"{declared} :: {parameter.name}"
+    if declared == "choice" and not sections:
+        return unchecked(parameter.name)
     if declared == "choice":
         attributes = ", intent(in)" if parameter.kind == "buffer" and parameter.direction == "in" else ""
         attributes += ", asynchronous" if form.procedure.returns_early or parameter.kind != "buffer" else ""
@@ -81,7 +92,7 @@ def f90_declaration(parameter: Parameter, c_pointer: bool) -> str:
     if declared.startswith("procedure"):
         return f"external :: {name}"
     if declared == "choice" or parameter.kind == "detached":
-        return f"!GCC$ ATTRIBUTES NO_ARG_CHECK :: {name}\n      type(*), dimension(*) :: {name}"
+        return unchecked(name)
     if parameter.kind == "status":
         return f"integer :: {name}(MPI_STATUS_SIZE{', *' if parameter.length else ''})"
     if parameter.kind == "baseptr":
@@ -89,9 +100,9 @@ def f90_declaration(parameter: Parameter, c_pointer: bool) -> str:
     return common_declaration("integer" if declared.startswith("type") else declared, parameter)
 
 
-def f08_declarations(form: Form) -> list[str]:
+def f08_declarations(form: Form, sections: bool) -> list[str]:
     """Scalars come first, since an array's shape may name one."""
-    return [f08_declaration(form, p) for p in sorted(parameters_of(form), key=lambda p: bool(shape(p)))]
+    return [f08_declaration(form, p, sections) for p in sorted(parameters_of(form), key=lambda p: bool(shape(p)))]
 
 
 def f90_declarations(form: Form, c_pointer: bool) -> list[str]:

@@ -34,8 +34,10 @@ function(tutti_front target abi folder header_folder)
   target_include_directories(${target} PUBLIC ${header_folder})
   target_link_libraries(${target} PRIVATE tutti_core tutti_fronts)
   install(TARGETS ${target} LIBRARY DESTINATION ${folder})
-  # For claim_plain_name() in other_libraries.cpp.
-  tutti_library_names(${target} lib/tutti/${abi} libmpi.so)
+  # Whichever MPI library a Makefile names, our header must meet our library, so the wrappers search this folder first.
+  # claim_plain_name() in other_libraries.cpp uses it too.
+  tutti_library_names(${target} lib/tutti/${abi} libmpi.so libmpich.so libmpifort.so libmpichfort.so libmpicxx.so
+    libmpichcxx.so libmpi_cxx.so libmpi_mpifh.so libmpi_usempi_ignore_tkr.so libmpi_usempif08.so)
   file(RELATIVE_PATH own_names /${folder} /lib/tutti/${abi})
   set_target_properties(${target} PROPERTIES LINK_DEPENDS ${generated}/exports.map LINKER_LANGUAGE CXX
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder} INSTALL_RPATH $ORIGIN/${own_names} BUILD_WITH_INSTALL_RPATH ON)
@@ -51,19 +53,18 @@ endfunction()
 tutti_front(mpi_abi standard lib ${PROJECT_BINARY_DIR}/include)
 set_target_properties(mpi_abi PROPERTIES SOVERSION 1)
 configure_file(mpi-ext.h ${PROJECT_BINARY_DIR}/include/mpi-ext.h COPYONLY)
-# Whichever MPI library a Makefile names, our header must meet our library. The wrappers search this folder first.
-tutti_library_names(mpi_abi lib/tutti/standard libmpich.so libmpifort.so libmpichfort.so libmpicxx.so libmpichcxx.so
-  libmpi_cxx.so libmpi_mpifh.so libmpi_usempi_ignore_tkr.so libmpi_usempif08.so)
 tutti_library_names(mpi_abi lib libmpi.so)
 install(FILES ${PROJECT_BINARY_DIR}/include/mpi.h mpi-ext.h DESTINATION include)
 
 # The other ABIs have a folder of their own, which mpiexec and tutti-env put first on the library path.
-tutti_front(mpi_mpich mpich lib/tutti ${PROJECT_BINARY_DIR}/generated/mpich/include)
-tutti_front(mpi_openmpi openmpi lib/tutti ${PROJECT_BINARY_DIR}/generated/openmpi/include)
+tutti_front(mpi_mpich mpich lib/tutti ${PROJECT_BINARY_DIR}/include/tutti/mpich)
+tutti_front(mpi_openmpi openmpi lib/tutti ${PROJECT_BINARY_DIR}/include/tutti/openmpi)
 set_target_properties(mpi_mpich PROPERTIES OUTPUT_NAME mpich SUFFIX .so.12)
 set_target_properties(mpi_openmpi PROPERTIES OUTPUT_NAME mpi SUFFIX .so.40)
 tutti_library_names(mpi_mpich lib/tutti libmpich.so libmpi.so.12 libmpichfort.so.12 libmpifort.so.12)
 tutti_library_names(mpi_openmpi lib/tutti
   libmpi.so libmpi_mpifh.so.40 libmpi_usempi_ignore_tkr.so.40 libmpi_usempif08.so.40)
+
+install(DIRECTORY ${PROJECT_BINARY_DIR}/include/tutti DESTINATION include FILES_MATCHING PATTERN mpi.h)
 
 add_subdirectory(cxx)

@@ -29,6 +29,12 @@ bool holds_this_code(const dl_phdr_info& library) {
   });
 }
 
+// A wheel cannot hold links, so there a library's other names are empty libraries that need it.
+bool holds_code(const dl_phdr_info& library) {
+  return std::any_of(library.dlpi_phdr, library.dlpi_phdr + library.dlpi_phnum,
+                     [](const ElfW(Phdr) & segment) { return segment.p_type == PT_LOAD && (segment.p_flags & PF_X); });
+}
+
 struct Libraries {
   const char* own = "";
   const char* other = nullptr;
@@ -49,7 +55,7 @@ void refuse_other_libraries() {
         auto& libraries = *static_cast<Libraries*>(state);
         if (holds_this_code(*library)) {
           libraries.own = library->dlpi_name;
-        } else if (is_mpi_library(library->dlpi_name)) {
+        } else if (is_mpi_library(library->dlpi_name) && holds_code(*library)) {
           libraries.other = library->dlpi_name;
         }
         return 0;

@@ -34,13 +34,14 @@ std::vector<void*> open_loaded_libraries() {
   std::vector<std::string> names;
   dl_iterate_phdr(
       [](dl_phdr_info* library, std::size_t /*size*/, void* list) {
-        if (*library->dlpi_name) static_cast<decltype(&names)>(list)->emplace_back(library->dlpi_name);
+        static_cast<decltype(&names)>(list)->emplace_back(library->dlpi_name);
         return 0;
       },
       &names);
   std::vector<void*> libraries;
   for (const std::string& name : names) {
-    if (void* library = dlopen(name.c_str(), RTLD_LAZY | RTLD_NOLOAD)) libraries.push_back(library);
+    if (void* library = dlopen(name.empty() ? nullptr : name.c_str(), RTLD_LAZY | RTLD_NOLOAD))
+      libraries.push_back(library);
   }
   return libraries;
 }
@@ -62,9 +63,13 @@ Originals find_copies() {
   for (const char* sentinel : std::bit_cast<Addresses>(kSentinels)) {
     Dl_info block;
     if (!dladdr(sentinel, &block) || !block.dli_sname) continue;
-    for (void* library : libraries) {
-      const auto* copy = static_cast<const char*>(dlsym(library, block.dli_sname));
-      if (copy) originals[copy + (sentinel - static_cast<const char*>(block.dli_saddr))] = sentinel;
+    const std::string name = block.dli_sname;
+    // With -fno-underscoring and -fsecond-underscore too.
+    for (const std::string& spelling : {name, name.substr(0, name.size() - 1), name + '_'}) {
+      for (void* library : libraries) {
+        const auto* copy = static_cast<const char*>(dlsym(library, spelling.c_str()));
+        if (copy) originals[copy + (sentinel - static_cast<const char*>(block.dli_saddr))] = sentinel;
+      }
     }
   }
   std::ranges::for_each(libraries, dlclose);

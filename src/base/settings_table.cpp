@@ -114,6 +114,10 @@ constexpr Setting kSettings[] = {
     // Compiler wrappers
     {.name = "TUTTI_CC", .kind = text, .preset = "cc", .help = "The compiler that mpicc and oshcc run."},
     {.name = "TUTTI_CXX", .kind = text, .preset = "c++", .help = "The compiler that mpicxx and oshcxx run."},
+    {.name = "TUTTI_ABI",
+     .kind = text,
+     .preset = "standard",
+     .help = "The ABI that the wrappers compile for: standard, mpich or openmpi."},
     {.name = "TUTTI_FC", .kind = text, .preset = "gfortran", .help = "The compiler that mpifort runs."},
 
     // Spawning and connecting

@@ -19,7 +19,7 @@ target_link_libraries(mpiexec PRIVATE tutti_launcher tutti_host)
 file(CONFIGURE OUTPUT mpir.list CONTENT "{ MPIR_*; };")
 target_link_options(mpiexec PRIVATE LINKER:--dynamic-list=${CMAKE_CURRENT_BINARY_DIR}/mpir.list)
 
-tutti_command(mpicc mpicc.cpp ALIASES mpicxx mpic++ mpifort mpif90 mpif77 oshcc oshcxx oshc++)
+tutti_command(mpicc mpicc.cpp build_flags.cpp ALIASES mpicxx mpic++ mpifort mpif90 mpif77 oshcc oshcxx oshc++)
 
 tutti_command(tutti-env tutti_env.cpp)
 tutti_command(tutti-info tutti_info.cpp inspect.cpp)
@@ -27,7 +27,7 @@ target_link_libraries(tutti-env PRIVATE tutti_launcher tutti_host)
 target_link_libraries(tutti-info PRIVATE tutti_launcher tutti_host)
 
 # It links no library at all, so the compiler must not make calls to any.
-add_library(auditor MODULE auditor/names.cpp auditor/thread_storage.cpp)
+add_library(auditor MODULE auditor/names.cpp auditor/thread_storage.cpp auditor/strlen.c)
 target_include_directories(auditor PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_options(auditor PRIVATE -O2 -fno-builtin -fno-exceptions -fno-stack-protector -fno-sanitize=all)
 target_link_options(auditor PRIVATE -nostdlib -fno-sanitize=all LINKER:--no-undefined)

@@ -2,18 +2,17 @@
 #include <algorithm>
 #include <array>
 #include <initializer_list>
+#include <optional>
 
 #include "base/settings.hpp"
 #include "base/text.hpp"
 #include "base/version.hpp"
+#include "commands/build_flags.hpp"
 #include "commands/command.hpp"
-#include "os/installation.hpp"
 #include "os/process.hpp"
 
 namespace tutti::commands {
 namespace {
-
-using Words = std::vector<std::string>;
 
 struct Language {
   const char* name;
@@ -30,50 +29,29 @@ Language language_of(std::string_view command) {
   return {"C", "TUTTI_CC", {"OMPI_CC", "MPICH_CC"}, "-cc="};
 }
 
+// What follows `start` in the last such word.
+std::optional<std::string> take_option(Words& arguments, std::string_view start) {
+  std::optional<std::string> value;
+  std::erase_if(arguments, [&](const std::string& word) {
+    if (word.starts_with(start)) value = word.substr(start.size());
+    return word.starts_with(start);
+  });
+  return value;
+}
+
 Words choose_compiler(const Language& language, Words& arguments) {
   std::string compiler = setting(language.setting).text();
   for (const char* name : language.peer_variables) {
     if (os::variable(language.setting).empty() && !trim(os::variable(name)).empty()) compiler = os::variable(name);
   }
-  std::erase_if(arguments, [&](const std::string& word) {
-    if (!word.starts_with(language.compiler_option)) return false;
-    compiler = word.substr(language.compiler_option.size());
-    return true;
-  });
+  compiler = take_option(arguments, language.compiler_option).value_or(compiler);
   const auto words = split(compiler, kBlanks);
   if (words.empty()) fail(ErrorClass::arg, "{} needs a compiler's name.", language.compiler_option);
   return {words.begin(), words.end()};
 }
 
-Words operator+(Words left, const Words& right) {
-  left.insert(left.end(), right.begin(), right.end());
-  return left;
-}
-
 bool has_any(const Words& arguments, std::initializer_list<std::string_view> options) {
   return std::find_first_of(arguments.begin(), arguments.end(), options.begin(), options.end()) != arguments.end();
-}
-
-struct Flags {
-  std::string include_folder;
-  std::string library_folder;
-  Words libraries;
-
-  Words compile() const { return {"-I" + include_folder}; }
-  Words link() const {
-    Words words{"-L" + library_folder, "-Xlinker", "-rpath", "-Xlinker", library_folder};
-    // The short form is what build systems know best, but it is cut at commas.
-    if (library_folder.find_first_of(", ") == std::string::npos) words = {words[0], "-Wl,-rpath," + library_folder};
-    for (const std::string& library : libraries) words.push_back("-l" + library);
-    return words;
-  }
-};
-
-Flags flags_for(std::string_view command) {
-  const std::string prefix = os::installation_prefix();
-  Words libraries{"mpi_abi"};
-  if (command.starts_with("osh")) libraries = Words{"oshmem"} + libraries;
-  return {prefix + "/include", prefix + "/lib", libraries};
 }
 
 // Quotes as in -I"/a b", which is the only form that both a shell and CMake's FindMPI read.
@@ -114,7 +92,13 @@ bool is_this_wrapper(const std::string& command) {
 int wrap_compiler(std::string_view name, Words arguments) {
   const Language language = language_of(name);
   const Words compiler = choose_compiler(language, arguments);
-  const Flags flags = flags_for(name);
+  BuildFlags flags{take_option(arguments, "--abi=").value_or(setting("TUTTI_ABI").text())};
+  if (name.starts_with("osh")) flags.add_shmem();
+  if (name.starts_with("mpif")) {
+    if (take_option(arguments, "--make-modules")) flags.make_modules(compiler, arguments);
+    flags.add_modules_of(compiler.front());
+    if (has_any(compiler + arguments, {"-fno-underscoring", "-fsecond-underscore", "-ff2c"})) flags.add_spellings();
+  }
   const std::string question = take_question(arguments);
 
   // With no file to work on, as in `mpicc -v`, libraries would make the compiler try to link.
@@ -122,16 +106,14 @@ int wrap_compiler(std::string_view name, Words arguments) {
                                      [](const std::string& word) { return word == "-" || !word.starts_with('-'); });
   const bool links = !has_any(arguments, {"-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"}) &&
                      (has_input || !question.empty()) && question != "compile-info";
-  // This folder has only MPI's names, so coming first it takes the user's -lmpi and hides nothing else.
-  const Words names{"-L" + flags.library_folder + "/tutti/standard"};
-  Words command = compiler + flags.compile() + (links ? names + arguments + flags.link() : arguments);
+  Words command = compiler + flags.compile() + (links ? flags.before_objects() + arguments + flags.link() : arguments);
 
   if (question == "showme:compile" || question == "show-compile-info") return show(flags.compile());
   if (question == "showme:link" || question == "show-link-info") return show(flags.link());
   if (question == "showme:command") return show(compiler);
-  if (question == "showme:incdirs") return show({flags.include_folder});
-  if (question == "showme:libdirs") return show({flags.library_folder});
-  if (question == "showme:libs") return show(flags.libraries);
+  if (question == "showme:incdirs") return show(flags.include_folders());
+  if (question == "showme:libdirs") return show(flags.library_folders());
+  if (question == "showme:libs") return show(flags.libraries());
   if (question == "showme:version") return show({"Tutti", kVersion, language.name});
   if (question.starts_with("showme:")) {
     fail(ErrorClass::arg, "--showme: takes compile, link, command, incdirs, libdirs, libs or version.");
@@ -142,6 +124,7 @@ int wrap_compiler(std::string_view name, Words arguments) {
     fail(ErrorClass::arg, "The compiler {} is this wrapper itself. Name a real compiler in {}.", compiler.front(),
          language.setting);
   }
+  if (links) flags.warn_of_other_abis(arguments);
   os::replace_process(command.front(), command, os::Environment::inherited());
   fail_with_errno(fmt::format("run the compiler {}, which {} chooses", compiler.front(), language.setting));
 }

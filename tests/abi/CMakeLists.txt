@@ -7,6 +7,11 @@ foreach(front IN ZIP_LISTS front_abis front_targets)
   tutti_test(conversions.${front_0} ${TUTTI_MPIEXEC} -n 2 $<TARGET_FILE:conversions_${front_0}>)
 endforeach()
 
+add_executable(mpich_extensions mpich_extensions.c)
+target_include_directories(mpich_extensions PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(mpich_extensions PRIVATE mpi_mpich)
+tutti_test(mpich_extensions ${TUTTI_MPIEXEC} -n 2 $<TARGET_FILE:mpich_extensions>)
+
 tutti_mpi_program(two_fronts two_fronts.c)
 target_link_libraries(two_fronts PRIVATE ${CMAKE_DL_LIBS})
 tutti_test(second_front_is_refused sh -c "! $0 $1" $<TARGET_FILE:two_fronts> $<TARGET_FILE:mpi_mpich>)

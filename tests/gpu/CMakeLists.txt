@@ -24,7 +24,7 @@ endforeach()
 
 if(TUTTI_HAVE_FORTRAN)
   tutti_mpi_program(gpu_from_fortran from_fortran.F90 for_fortran.c)
-  add_dependencies(gpu_from_fortran mpi_modules)
+  add_dependencies(gpu_from_fortran mpi_abi_modules)
   tutti_gpu_test(from_fortran cuda from_fortran ${TUTTI_MPIEXEC} -n 2)
 endif()
 

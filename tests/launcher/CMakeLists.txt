@@ -19,5 +19,7 @@ endforeach()
 tutti_launcher_test(links ${PROJECT_SOURCE_DIR}/tests/support/with-hosts --decoy)
 if(NOT TUTTI_SANITIZE) # users' programs would need the sanitizers too
   tutti_launcher_test(install)
+  tutti_launcher_test(job_scripts)
+  tutti_launcher_test(building)
   tutti_launcher_test(one_world)
 endif()

@@ -67,5 +67,5 @@ class Installed(LauncherTest):
     def test_completion(self) -> None:
         script = '. "$0" && COMP_WORDS=("$@") && COMP_CWORD=$(($# - 1)) && _tutti && echo "${COMPREPLY[*]}"'
         complete = ["bash", "-c", script, str(self.prefix / "share/bash-completion/completions/mpirun"), "mpirun"]
-        self.assertEqual(self.output(*complete, "--ti"), "--timeout\n")
+        self.assertEqual(self.output(*complete, "--timeo"), "--timeout\n")
         self.assertEqual(self.output(*complete, "--bind-to", "n"), "none numa\n")

@@ -121,7 +121,9 @@ class Pmi(LauncherTest):
         self.environment |= {"ASAN_OPTIONS": "verify_asan_link_order=0", "HOME": str(self.folder)}
         own_host = ("unshare", "--uts", "sh", "-c", 'hostname "host$((PMI_RANK > 0))" && exec "$0"')
         _, output = self.run_tasks(wrapper=own_host, program=self.folder / "ask")
-        self.assertRegex(output, r"(?s)port-of-2\n.*0 +host0 +running.*2 +host1 +waiting in MPI_Recv.*deadlock: ranks 0-2")
+        self.assertRegex(
+            output, r"(?s)port-of-2\n.*0 +host0 +running.*2 +host1 +waiting in MPI_Recv.*deadlock: ranks 0-2"
+        )
 
     def test_tasks_that_cannot_form_a_job_say_so(self) -> None:
         scattered = {"SLURM_STEP_NUM_TASKS": "4"}

@@ -119,3 +119,30 @@ TEST(pointers_reach_the_variables_of_a_small_program) {
   shmem_wait_until(&variable, SHMEM_CMP_EQ, previous_pe + 1);
 }
 #endif
+
+TEST(scans_blocks_and_signals) {
+  static long term, before, through, blocks[6];
+  static uint64_t arrivals;
+  const int next = (me + 1) % shmem_n_pes();
+  int is_initialized = 0;
+  shmem_query_initialized(&is_initialized);
+  CHECK(is_initialized);
+  term = me + 1;
+  shmem_barrier_all();
+  shmem_sum_inscan(SHMEM_TEAM_WORLD, &through, &term, 1);
+  shmem_long_sum_exscan(SHMEM_TEAM_WORLD, &before, &term, 1);
+  CHECK(through == (me + 1) * (me + 2) / 2 && before == through - term);
+
+  long mine[] = {1, 2, 3, 4}, back[5] = {0};
+  shmem_ctx_session_start(SHMEM_CTX_DEFAULT, SHMEM_CTX_SESSION_BATCH, NULL, 0);
+  shmem_long_ibput(blocks, mine, 3, 2, 2, 2, next);
+  shmem_ctx_session_stop(SHMEM_CTX_DEFAULT);
+  shmem_pe_quiet(&next, 1);
+  shmem_signal_set(&arrivals, 4, next);
+  shmem_fence();
+  shmem_signal_add(&arrivals, 1, next);
+  shmem_signal_wait_until(&arrivals, SHMEM_CMP_EQ, 5);
+  CHECK(blocks[1] == 2 && blocks[2] == 0 && blocks[3] == 3 && blocks[4] == 4);
+  shmem_ibget(back, blocks, 3, 3, 2, 2, next);
+  CHECK_EQ(memcmp(back, blocks, sizeof back), 0);
+}

@@ -33,7 +33,9 @@ class Cards(HostsTest):
 
     def test_dead_card_is_passed_over_with_one_notice(self):
         for card, notice in (("0", "goes on over tcp"), ("1", "leaves out a card")):
-            _, (line,) = self.on_cards(PAIR, "talk_at_length", STAND_IN_CARDS="2", STAND_IN_DEAD_CARD=card, TUTTI_CONNECT_TIMEOUT="2")
+            _, (line,) = self.on_cards(
+                PAIR, "talk_at_length", STAND_IN_CARDS="2", STAND_IN_DEAD_CARD=card, TUTTI_CONNECT_TIMEOUT="2"
+            )
             self.assertIn(notice, line)
 
     def test_dynamic_window_is_read_by_the_card(self):

@@ -5,6 +5,7 @@
 extern "C" {
 TUTTI_COMMON_BLOCK int mpi_fortran_bottom_;
 TUTTI_COMMON_BLOCK int mpi_fortran_in_place_;
+TUTTI_COMMON_BLOCK int mpi_fortran_buffer_automatic_;
 TUTTI_COMMON_BLOCK int mpi_fortran_status_ignore_[MPI_F_STATUS_SIZE];
 TUTTI_COMMON_BLOCK int mpi_fortran_statuses_ignore_[MPI_F_STATUS_SIZE];
 TUTTI_COMMON_BLOCK int mpi_fortran_errcodes_ignore_;
@@ -21,6 +22,7 @@ MPI_F08_status* MPI_F08_STATUSES_IGNORE = reinterpret_cast<MPI_F08_status*>(mpi_
 
 const tutti::abi::Sentinels tutti::abi::kSentinels[2] = {{.bottom = &mpi_fortran_bottom_,
                                                           .in_place = &mpi_fortran_in_place_,
+                                                          .buffer_automatic = &mpi_fortran_buffer_automatic_,
                                                           .status_ignore = mpi_fortran_status_ignore_,
                                                           .statuses_ignore = mpi_fortran_statuses_ignore_,
                                                           .errcodes_ignore = &mpi_fortran_errcodes_ignore_,

@@ -121,7 +121,9 @@ void apply_bind_to(const std::string& text, const std::string& cpu_list, Binding
   if (words.front() == "cpu-list" || words.front() == "cpulist") {
     if (binding.cpus.empty()) fail(ErrorClass::arg, "--bind-to {} needs --cpu-list.", text);
     binding.mode = Binding::Mode::none;
-    if (words.back() == "ordered") bind_as_listed(listed_places(cpu_list, true), false, binding);
+    if (words.back() != "ordered") return;
+    binding.cpus.clear();
+    bind_as_listed(listed_places(cpu_list, true), true, binding);
     return;
   }
   if (binding.mode == Binding::Mode::listed) return;
@@ -197,6 +199,8 @@ void apply_placement(PlacementWords words, Options& options) {
   apply_bind_to(lower_case(trim(words.bind_to)), words.cpu_list, binding);
   const bool counts_cpus = words.cpus_per_rank > 0 || binding.places_are_slots || !binding.slots.empty();
   if (words.counts_threads && counts_cpus && binding.level == Level::core) binding.level = Level::thread;
+  if (binding.level == Level::thread && binding.width == 1 && lower_case(words.map_by) == "core")
+    binding.spread_over = Level::core;
   apply_rank_by(lower_case(trim(words.rank_by)), options);
 }
 
