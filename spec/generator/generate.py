@@ -82,7 +82,8 @@ def write_headers(writer: Writer, abi: Abi, every_form: list[Form]) -> None:
 
     values = {"abi": abi, "interfaces": interfaces, "forms": list(filter(fortran.has_binding, every_form))}
     sources = f"share/tutti/fortran/{abi.name}"
-    writer.write(f"{abi.include_folder}/mpif.h", "fortran/mpif.h", **values)
+    writer.write(f"{abi.include_folder}/mpif.h", "fortran/mpif.h", for_gfortran=True, **values)
+    writer.write(f"{sources}/mpif.h", "fortran/mpif.h", for_gfortran=False, **values)
     writer.write(f"{sources}/types.f90", "fortran/types.f90", own=True, **values)
     writer.write(f"{sources}/mpi.f90", "fortran/mpi.f90", sections=False, **values)
     writer.write(f"{sources}/mpi_f08.f90", "fortran/mpi_f08.f90", sections=False, **values)

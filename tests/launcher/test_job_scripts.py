@@ -43,12 +43,11 @@ class Placing(LauncherTest):
                     self.assertTrue(drawn.returncode and run.returncode)
                     continue
                 self.assertEqual(self.drawn_places(drawn.stdout), expected.split())
-                bound = re.findall(
-                    r"rank (\d+) .*CPUs? ([\d,-]+)", re.sub(r"(\d), (\d)", r"\1-\2", run.stdout + run.stderr)
-                )
+                bound = re.findall(r"rank (\d+) .*CPUs? ([\d ]+)", run.stderr)
+                cpus = [listed.split() for _, listed in sorted(bound, key=lambda one: int(one[0]))]
                 self.assertEqual(run.returncode, 0, run.stderr)
                 self.assertEqual(
-                    [cpus for _, cpus in sorted(bound, key=lambda one: int(one[0]))],
+                    [f"{own[0]}-{own[-1]}" if own[1:] else own[0] for own in cpus],
                     [place.split(":")[1] for place in expected.split()],
                 )
 
