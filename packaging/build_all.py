@@ -35,11 +35,12 @@ def main() -> None:
         *(f"-DCMAKE_{name}_COMPILER={tools}-{tool}" for name, tool in [("C", "gcc"), ("CXX", "g++")]),
         f"-DCMAKE_Fortran_COMPILER={tools}-gfortran",
         f"-DCMAKE_PREFIX_PATH={toolchain}",
-        f"-DCMAKE_CXX_FLAGS=-isystem {toolchain}/include",
+        # conda-forge has no headers for PMIx. It and libfabric are loaded at run time, so Debian's headers will do.
+        f"-DCMAKE_CXX_FLAGS=-isystem {toolchain}/include -idirafter /usr/include",
         f"-DSODIUM_ARCHIVE=/usr/lib/{platform.machine()}-linux-gnu/libsodium.a",
         *(f"-DTUTTI_{feature}=ON" for feature in ("FORTRAN", "OFI", "PMIX")),
         "-DTUTTI_FOR_THIS_SITE=OFF",
-        env=os.environ | {"PKG_CONFIG_LIBDIR": f"{toolchain}/lib/pkgconfig"},
+        env=os.environ | {"PKG_CONFIG_PATH": f"{toolchain}/lib/pkgconfig"},
     )
     forget_toolchain(toolchain, prefix)
 
