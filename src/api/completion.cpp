@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "api/inspect.hpp"
+#include "api/steered.hpp"
 #include "engine/generalized.hpp"
 #include "engine/wait.hpp"
 #include "p2p/losses.hpp"
@@ -152,6 +153,29 @@ void collect_some(std::span<Slot> requests, int& count, std::span<int> indices, 
   outcomes.raise_in_statuses();
 }
 
+// False if it has none to give, though some are active.
+template <class Slot>
+[[gnu::noinline]] bool steer_any(std::span<Slot> requests, int& index, Status* status, steered::Form form) {
+  const std::vector<int> picks = steered::pick(requests, form, false);
+  if (status) *status = {};
+  if (picks.empty()) return std::none_of(requests.begin(), requests.end(), is_active);
+  index = picks[0];
+  collect_one(requests[index], status);
+  return true;
+}
+
+template <class Slot>
+[[gnu::noinline]] void steer_some(std::span<Slot> requests, int& count, std::span<int> indices,
+                                  std::span<Status> statuses, steered::Form form) {
+  count = std::any_of(requests.begin(), requests.end(), is_active) ? 0 : kUndefined;
+  Outcomes outcomes;
+  for (const int index : steered::pick(requests, form, true)) {
+    indices[count] = index;
+    collect(outcomes, requests[index], status_at(statuses, count++));
+  }
+  outcomes.raise_in_statuses();
+}
+
 bool all_are_ready(Requests requests) { return std::none_of(requests.begin(), requests.end(), is_pending); }
 
 // Also true if none is active.
@@ -169,8 +193,18 @@ template <bool (*kIsReady)(Requests)>
 [[gnu::flatten]] bool poll_for(Requests requests) {
   engine::flush_held_frames();
   if (kIsReady(requests)) return true;
-  engine::progress_politely();
+  engine::progress_politely({.requests = requests, .any = kIsReady == any_is_ready});
   return kIsReady(requests);  // even after an empty poll, as the library's own threads may have done the work
+}
+
+[[gnu::noinline]] bool steer_all(Requests requests, steered::Form form) {
+  return requests.empty() || steered::test([&] { return all_are_ready(requests); }, requests, form);
+}
+
+bool poll_for_all(Requests requests, steered::Form form) {
+  if (steered::is_on()) [[unlikely]]
+    return steer_all(requests, form);
+  return poll_for<all_are_ready>(requests);
 }
 
 [[gnu::flatten]] void wait_for_all(Requests requests) {
@@ -202,57 +236,74 @@ void waitall(std::span<Request*> array_of_requests, std::span<Status> array_of_s
 
 void waitany(std::span<Request*> array_of_requests, int& index, Status* status) {
   index = kUndefined;
+  if (steered::is_on()) [[unlikely]]
+    return static_cast<void>(steer_any(array_of_requests, index, status, steered::Form::waits));
   wait_for_any(array_of_requests);
   collect_any(array_of_requests, index, status);
 }
 
 void waitsome(std::span<Request*> array_of_requests, int& outcount, std::span<int> array_of_indices,
               std::span<Status> array_of_statuses) {
+  if (steered::is_on()) [[unlikely]]
+    return steer_some(array_of_requests, outcount, array_of_indices, array_of_statuses, steered::Form::waits);
   wait_for_any(array_of_requests);
   collect_some(array_of_requests, outcount, array_of_indices, array_of_statuses);
 }
 
 void test(Request*& request, bool& flag, Status* status) {
-  flag = poll_for<all_are_ready>({&request, 1});
+  flag = poll_for_all({&request, 1}, steered::Form::tests);
   if (flag) collect_one(request, status);
 }
 
 void testall(std::span<Request*> array_of_requests, bool& flag, std::span<Status> array_of_statuses) {
-  flag = poll_for<all_are_ready>(array_of_requests);
+  flag = poll_for_all(array_of_requests, steered::Form::tests);
   if (flag) collect_all(array_of_requests, array_of_statuses);
 }
 
 void testany(std::span<Request*> array_of_requests, int& index, bool& flag, Status* status) {
   index = kUndefined;
+  if (steered::is_on()) [[unlikely]] {
+    flag = steer_any(array_of_requests, index, status, steered::Form::tests);
+    return;
+  }
   flag = poll_for<any_is_ready>(array_of_requests);
   if (flag) collect_any(array_of_requests, index, status);
 }
 
 void testsome(std::span<Request*> array_of_requests, int& outcount, std::span<int> array_of_indices,
               std::span<Status> array_of_statuses) {
-  engine::progress_politely();  // always, so that one busy sender cannot starve the others
+  if (steered::is_on()) [[unlikely]]
+    return steer_some(array_of_requests, outcount, array_of_indices, array_of_statuses, steered::Form::tests);
+  engine::progress_politely(
+      {.requests = array_of_requests, .any = true});  // always, so that one busy sender cannot starve the others
   collect_some(array_of_requests, outcount, array_of_indices, array_of_statuses);
 }
 
 void request_get_status(Request* request, bool& flag, Status* status) {
-  flag = poll_for<all_are_ready>({&request, 1});
+  flag = poll_for_all({&request, 1}, steered::Form::looks);
   if (flag) collect_one(std::as_const(request), status);
 }
 
 void request_get_status_all(Requests array_of_requests, bool& flag, std::span<Status> array_of_statuses) {
-  flag = poll_for<all_are_ready>(array_of_requests);
+  flag = poll_for_all(array_of_requests, steered::Form::looks);
   if (flag) collect_all(array_of_requests, array_of_statuses);
 }
 
 void request_get_status_any(Requests array_of_requests, int& index, bool& flag, Status* status) {
   index = kUndefined;
+  if (steered::is_on()) [[unlikely]] {
+    flag = steer_any(array_of_requests, index, status, steered::Form::looks);
+    return;
+  }
   flag = poll_for<any_is_ready>(array_of_requests);
   if (flag) collect_any(array_of_requests, index, status);
 }
 
 void request_get_status_some(Requests array_of_requests, int& outcount, std::span<int> array_of_indices,
                              std::span<Status> array_of_statuses) {
-  engine::progress_politely();
+  if (steered::is_on()) [[unlikely]]
+    return steer_some(array_of_requests, outcount, array_of_indices, array_of_statuses, steered::Form::looks);
+  engine::progress_politely({.requests = array_of_requests, .any = true});
   collect_some(array_of_requests, outcount, array_of_indices, array_of_statuses);
 }
 
@@ -275,7 +326,7 @@ void cancel(Request*& request) {
   current_call->blamed = request->error_owner();
   if (!request->active) return;
   if (inspect::is_on()) inspect::cancelling(*request);
-  request->cancel();
+  steered::is_on() ? steered::cancel(*request) : request->cancel();
   // Recalling a send to this very process can take two polls, and mpi4py expects the outcome at the next test.
   engine::progress();
 }

@@ -1,6 +1,7 @@
 #include "api/p2p.hpp"
 
 #include "api/routes.hpp"
+#include "api/steered.hpp"
 #include "engine/wait.hpp"
 #include "object/comm_details.hpp"
 #include "p2p/buffered.hpp"
@@ -11,9 +12,18 @@ namespace {
 
 using p2p::Mode;
 
+void await_message(const p2p::Route& from, Message** claimed, Status* status) {
+  const Status found = steered::is_on() ? steered::probe(from, claimed, steered::Form::waits).value_or(Status{})
+                                        : p2p::probe(from, claimed);
+  if (status) *status = found;
+}
+
 bool look_for_message(const p2p::Route& from, Message** claimed, Status* status) {
-  auto found = p2p::peek(from, claimed);
-  if (!found && engine::progress_politely()) found = p2p::peek(from, claimed);
+  const bool is_steered = steered::is_on();
+  auto found = is_steered ? steered::probe(from, claimed, steered::Form::looks) : p2p::peek(from, claimed);
+  if (!found && !is_steered &&
+      engine::progress_politely({.need = {Need::Kind::message, &from.comm, from.rank, from.tag}}))
+    found = p2p::peek(from, claimed);
   if (found && status) *status = *found;
   return found.has_value();
 }
@@ -115,13 +125,11 @@ void isendrecv_replace(void* buf, Count count, Datatype& datatype, int dest, int
 }
 
 void probe(int source, int tag, Comm& comm, Status* status) {
-  const Status found = p2p::probe(origin(comm, source, tag));
-  if (status) *status = found;
+  await_message(origin(comm, source, tag), nullptr, status);
 }
 
 void mprobe(int source, int tag, Comm& comm, Message*& message, Status* status) {
-  const Status found = p2p::probe(origin(comm, source, tag), &message);
-  if (status) *status = found;
+  await_message(origin(comm, source, tag), &message, status);
 }
 
 void iprobe(int source, int tag, Comm& comm, bool& flag, Status* status) {

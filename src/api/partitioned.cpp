@@ -1,6 +1,8 @@
 #include "api/partitioned.hpp"
 
+#include "api/inspect.hpp"
 #include "api/routes.hpp"
+#include "api/steered.hpp"
 #include "engine/wait.hpp"
 #include "p2p/partitioned.hpp"
 
@@ -60,9 +62,16 @@ void parrived(Request* request, int partition, bool& flag) {
   if (!request) return;
   auto& receive = as_partitioned<p2p::PartitionedReceive>(*request, "MPI_Precv_init");
   check_partition(partition, receive);
-  if (!receive.active || receive.has_arrived(partition)) return;
-  engine::progress_politely();
-  flag = receive.has_arrived(partition);
+  if (!receive.active) return;
+  const auto has_arrived = [&] { return receive.has_arrived(partition); };
+  if (steered::is_on()) [[unlikely]] {
+    flag = steered::test(has_arrived, {}, steered::Form::looks);
+  } else if (!has_arrived()) {
+    engine::progress_politely();
+    flag = has_arrived();
+  }
+  if (flag && inspect::is_on()) [[unlikely]]
+    inspect::partition_arrived(receive);
 }
 
 }  // namespace tutti::api

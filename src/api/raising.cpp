@@ -11,6 +11,7 @@
 #include "comm/world.hpp"
 #include "object/error_codes.hpp"
 #include "os/source_lines.hpp"
+#include "tools/user_site.hpp"
 
 namespace tutti::api {
 namespace {
@@ -43,7 +44,7 @@ void remember(const Error& error) {
 // Such as "MPI_Recv at halo.c:88: ".
 std::string describe_call() {
   if (!current_call) return {};
-  const std::string line = os::source_line(current_call->caller);
+  const std::string line = os::source_line(tools::user_site(current_call->caller));
   return fmt::format("{}{}{}: ", current_call->name, line.empty() ? "" : " at ", line);
 }
 

@@ -1,5 +1,6 @@
 #include "api/rma.hpp"
 
+#include "api/steered.hpp"
 #include "win/win.hpp"
 
 namespace tutti::api {
@@ -129,7 +130,13 @@ void win_start(Group& group, int assertions, Win& win) {
 
 void win_complete(Win& win) { win.epochs.complete(); }
 void win_wait(Win& win) { win.epochs.wait(); }
-void win_test(Win& win, bool& flag) { flag = win.epochs.test(); }
+void win_test(Win& win, bool& flag) {
+  if (steered::is_on()) [[unlikely]] {
+    flag = steered::test([&] { return win.epochs.may_stop_waiting(); }, {}, steered::Form::looks);
+    return flag ? win.epochs.wait() : void();
+  }
+  flag = win.epochs.test();
+}
 
 void win_lock(int lock_type, int rank, int assertions, Win& win) {
   if (lock_type != mpi::kLockShared && lock_type != mpi::kLockExclusive) {

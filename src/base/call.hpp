@@ -29,7 +29,7 @@ class Call {
   Call& operator=(const Call&) = delete;
 
   const char* const name;  // a literal, such as "MPI_Send"
-  const void* const caller;
+  const void* caller;      // a tool may move it out of a library, to the user's own code
   Call* const outer;       // the call whose callback made this one
   AnyHandle blamed;        // if set, its handler gets this call's error, whatever the arguments are
   std::uint64_t note = 0;  // the observer's; 0 if it did not see the call begin

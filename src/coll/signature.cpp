@@ -43,6 +43,10 @@ std::vector<RecordedCall> recent_calls(const Comm& comm) {
   return static_cast<const State&>(*comm.collectives).history.recent();
 }
 
+std::uint64_t calls_begun(const Comm& comm) {
+  return comm.collectives ? static_cast<const State&>(*comm.collectives).history.count() : 0;
+}
+
 Signature signature_in_tag(int tag) {
   const int call = (tag & ~Tag::kBorrowed) >> (Tag::kSequenceBits + Tag::kRootBits);
   return {static_cast<Kind>(call >> Tag::kFormBits), static_cast<Form>(call % (1 << Tag::kFormBits))};

@@ -63,6 +63,7 @@ struct RecordedCall {
 
 // The communicator's latest few collectives at this rank, oldest first.
 std::vector<RecordedCall> recent_calls(const Comm& comm);
+std::uint64_t calls_begun(const Comm& comm);
 
 // A message's tag holds its call's signature and sequence number, but only the low bits of that and of the root.
 struct Tag {

@@ -27,6 +27,7 @@ class History {
   }
 
   std::vector<RecordedCall> recent() const;
+  std::uint64_t count() const { return count_.load(std::memory_order_relaxed); }
 
  private:
   struct Entry {

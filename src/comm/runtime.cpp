@@ -15,6 +15,7 @@
 #include "comm/create.hpp"
 #include "comm/environment.hpp"
 #include "engine/engine.hpp"
+#include "engine/observer.hpp"
 #include "engine/paths.hpp"
 #include "engine/peers.hpp"
 #include "os/thread.hpp"
@@ -89,6 +90,7 @@ void end_job(int code) {
   // An exit status has eight bits, and a failure must not wrap round to success.
   const int status = code != 0 && code % 256 == 0 ? 1 : code & 255;
   if (is_forked_copy()) _exit(status);
+  if (engine::Observer* tools = engine::observer) tools->on_abort();
   bootstrap::abort_job(status);
 }
 

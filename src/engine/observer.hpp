@@ -41,6 +41,17 @@ class Observer {
   // period; and such a wait is over.
   virtual void on_stall(const Awaited& awaited, os::Nanoseconds idle_since) = 0;
   virtual void on_stall_end() = 0;
+  // The same for a thread that has only tested in vain, `tests` times since the last such call. No end is announced.
+  virtual void on_polling(const Awaited& awaited, std::uint32_t tests) = 0;
+
+  // With kChoicesAreSteered, under a lane's lock, for the program's own messages: whether this standard send waits for
+  // its receive; and the source, or still kAnySource, that this wildcard receive takes, given those with a message
+  // here.
+  virtual bool withholds_buffering() = 0;
+  virtual int choose_source(const Request& receive, int tag, std::span<const int> senders) = 0;
+
+  // This process is about to end the job early.
+  virtual void on_abort() = 0;
   // On the watcher thread, under no lock: a note has come from the launcher.
   virtual void on_note(Bytes note) = 0;
 

@@ -16,6 +16,7 @@ enum Reason : std::uint32_t {
   kSendsAreSynchronous = 8,  // a check wants every standard send of the program's to wait for its receive
   kBacklog = 16,
   kFailure = 32,  // a peer has been lost or a communicator revoked
+  kChoicesAreSteered = 64,
 };
 
 struct alignas(kCacheLine) Reasons {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <mutex>
 #include <vector>
 
 #include "engine/biased_lock.hpp"
@@ -38,6 +39,12 @@ class TaskList {
   }
   // True if any task got further, or another thread is running them.
   bool advance(bool is_unattended = false);
+  // Whether a thread is advancing them. If not, `task_steps` has counted all that they have done.
+  bool is_running() {
+    const std::unique_lock running{running_lock_, std::try_to_lock};
+    return !running.owns_lock();
+  }
+
   bool has_unattended() const {
     return unattended_added_.load(std::memory_order_relaxed) != unattended_ended_.load(std::memory_order_relaxed);
   }

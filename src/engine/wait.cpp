@@ -32,6 +32,8 @@ struct ThreadState {
   std::uint32_t empty_tests = 0;
   Nanoseconds last_nudge = 0;  // in a test
   Nanoseconds last_gave_way = 0;
+  Nanoseconds polling_since = 0;  // or since the tools last heard of it
+  std::uint32_t tests_reported = 0;
 };
 [[gnu::tls_model("initial-exec")]] constinit thread_local ThreadState thread;
 
@@ -82,6 +84,19 @@ void nudge_peers() {
   });
 }
 
+constexpr std::uint32_t kTestsPerLook = 16;
+
+[[gnu::noinline]] void note_empty_tests(const Awaited& awaited) {
+  timespec coarse{};
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &coarse);
+  const Nanoseconds now = coarse.tv_sec * os::kSecond + coarse.tv_nsec;
+  const bool has_just_begun = thread.empty_tests == kTestsPerLook;
+  if (!has_just_begun && now - thread.polling_since < kStallPeriod) return;
+  thread.polling_since = now;
+  const std::uint32_t tests = thread.empty_tests - std::exchange(thread.tests_reported, thread.empty_tests);
+  if (Observer* tools = observer; tools && !has_just_begun) tools->on_polling(awaited, tests);
+}
+
 const Comm* comm_of(const Awaited& awaited) {
   return !awaited.requests.empty() && awaited.requests[0] ? awaited.requests[0]->comm.get() : awaited.need.comm;
 }
@@ -115,6 +130,13 @@ void plan_waits(bool crowded) { host_is_crowded = Doorbell::wakers_fence = crowd
   if (tests % kTestsPerSharedYield != 0) [[likely]]
     return false;
   if (!may_spin() || tests % (host_is_crowded ? kTestsPerCrowdedYield : kTestsPerYield) == 0) give_way_in_test();
+  return false;
+}
+
+[[gnu::flatten]] bool progress_politely(const Awaited& awaited) {
+  if (progress_politely()) return true;
+  if (thread.empty_tests % kTestsPerLook == 0) [[unlikely]]
+    note_empty_tests(awaited);
   return false;
 }
 

@@ -26,6 +26,8 @@ bool progress();
 
 // The same for a call that tests and returns: after some empty polls it lets other ranks run, and calls for help.
 bool progress_politely();
+// The same, where the tools may hear what a program that does nothing but test is waiting for.
+bool progress_politely(const Awaited& awaited);
 
 // Sends what transports have held back for coalescing.
 inline constinit std::atomic<bool> frames_held{false};

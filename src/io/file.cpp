@@ -14,6 +14,7 @@
 #include "comm/hints.hpp"
 #include "engine/wait.hpp"
 #include "io/outcome.hpp"
+#include "object/comm_details.hpp"
 #include "os/files.hpp"
 
 namespace tutti {
@@ -50,6 +51,7 @@ Ref<File> File::open(Comm& comm, std::string_view name, int mode, const Hints& h
   if (comm.is_inter()) fail(ErrorClass::comm, "A file needs an intracommunicator. Use MPI_Intercomm_merge first.");
   Ref<File> file = make_ref<File>();
   file->comm_ = comm::private_duplicate(comm);
+  file->comm_->details->annotations.set_name(fmt::format("the file {}", name));
   file->mode_ = mode;
   io::check_same(*file->comm_, mode, "the file's mode");
   check_mode(mode);

@@ -13,6 +13,10 @@ Comm::~Comm() = default;
 std::string describe(const Comm& comm) {
   std::string name = comm.details->annotations.name();
   if (!name.empty()) return name;
+  if (const AnyHandle window = comm.details->window; window.index != 0) {
+    if (const Annotations* annotations = Annotations::of(window)) name = annotations->name();
+    return name.empty() ? fmt::format("an unnamed window of {} ranks", comm.size()) : "the window " + name;
+  }
   if (comm.is_inter()) {
     return fmt::format("an unnamed intercommunicator of {} and {} ranks", comm.size(), comm.peers->size());
   }

@@ -18,6 +18,7 @@ struct CommDetails {
 
   Annotations annotations;
   Hints hints;
+  AnyHandle window;  // for which it is the hidden communicator, if any
   std::atomic<int> acknowledged_losses{0};
   std::shared_ptr<const comm::Topology> topology;  // null if there is none
   std::unique_ptr<Extension> registration;         // undoes what comm/ set up in the layers between

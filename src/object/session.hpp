@@ -25,4 +25,11 @@ class Session : public Object<Session> {
 // The session that a communicator derives from. Null if it derives from MPI_Init.
 inline Session* session_of(const Comm& comm) { return find_object<Session>(comm.group->session); }
 
+inline bool has_open_session() {
+  for (HandleIndex index = 1; index < handle_table<Session>.end(); ++index) {
+    if (find_object<Session>(index)) return true;
+  }
+  return false;
+}
+
 }  // namespace tutti

@@ -8,9 +8,11 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <span>
 
 #include "base/immortal.hpp"
+#include "base/text.hpp"
 #include "os/files.hpp"
 #include "os/library.hpp"
 
@@ -133,10 +135,26 @@ class DebugInfo {
   std::map<std::string, CodeFile> files_;
 };
 
+struct ScriptPlaces {
+  std::mutex mutex;
+  std::set<CodePlace> all;
+  std::set<const void*> addresses;
+};
+Immortal<ScriptPlaces> script_places;
+
 }  // namespace
+
+const void* address_in_script(std::string file, int line) {
+  const std::lock_guard hold{script_places->mutex};
+  const CodePlace& place = *script_places->all.insert({std::move(file), static_cast<std::uint64_t>(line), true}).first;
+  script_places->addresses.insert(&place);
+  return &place;
+}
 
 // Not dladdr, which also searches the symbols: a millisecond in a large library, for each line that a profile meets.
 CodePlace place_of_call(const void* return_address) {
+  if (const std::lock_guard hold{script_places->mutex}; script_places->addresses.contains(return_address))
+    return *static_cast<const CodePlace*>(return_address);
   CodePlace place{.offset = reinterpret_cast<std::uintptr_t>(return_address) - 1};
   const auto take_if_holder = [](dl_phdr_info* object, std::size_t /*size*/, void* argument) {
     CodePlace& sought = *static_cast<CodePlace*>(argument);
@@ -165,6 +183,8 @@ SourceLine look_up(const CodePlace& place) {
 
 std::string source_line(const CodePlace& place) {
   if (place.file.empty()) return "an unknown place";
+  if (place.is_in_script)
+    return place.offset == 0 ? place.file : fmt::format("{}:{}", printable(base_name(place.file)), place.offset);
   SourceLine found = look_up(place);
   if (!found.line.empty()) return std::move(found.line);
   const std::string address = fmt::format("{}+{:#x}", base_name(place.file), place.offset);

@@ -11,13 +11,17 @@ namespace tutti::os {
 struct CodePlace {
   std::string file;  // empty if unknown
   std::uint64_t offset = 0;
+  bool is_in_script = false;  // then `offset` is a line, or 0 if `file` is a description
 
   friend auto operator<=>(const CodePlace&, const CodePlace&) = default;
-  static auto fields(auto& self) { return std::tie(self.file, self.offset); }
+  static auto fields(auto& self) { return std::tie(self.file, self.offset, self.is_in_script); }
 };
 
 // The call instruction that returns to this address.
 CodePlace place_of_call(const void* return_address);
+
+// What stands for a return address in interpreted code. It is the same for each call from that line.
+const void* address_in_script(std::string file, int line);
 
 // Either part is empty where the file does not say, or libdw is not installed.
 struct SourceLine {

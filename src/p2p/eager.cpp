@@ -2,6 +2,7 @@
 
 #include "engine/failure.hpp"
 #include "p2p/device_transfer.hpp"
+#include "p2p/inspect.hpp"
 #include "p2p/rendezvous.hpp"
 
 namespace tutti::p2p {
@@ -69,6 +70,21 @@ bool try_send_synchronous(Transfer& send) {
   return true;
 }
 
+bool is_programs(const Transfer& transfer) {
+  return Context::from_bits(transfer.node.key.context).traffic() == Context::Traffic::user;
+}
+
+bool tools_withhold_buffering() {
+  return engine::is_observed(engine::kSendsAreSynchronous) ||
+         (engine::is_observed(engine::kChoicesAreSteered) && engine::observer.load()->withholds_buffering());
+}
+
+[[gnu::cold]] void steer_wildcard(Transfer& receive) {
+  Key& key = receive.node.key;
+  const std::vector<int> senders = list_senders(receive.lane, Key::of(key.context, kAnySource, key.tag()));
+  key = Key::of(key.context, engine::observer.load()->choose_source(receive, key.tag(), senders), key.tag());
+}
+
 bool is_revoked(const Transfer& transfer) {
   return transfer.comm->revoked.load(std::memory_order_relaxed) &&
          Context::from_bits(transfer.node.key.context).traffic() != Context::Traffic::service;
@@ -82,13 +98,12 @@ void launch_send(Transfer& send) {
   send.notify(Stage::posted);
   if (is_revoked(send)) return send.complete(ErrorClass::revoked);
 
+  const bool is_withheld = send.mode == Mode::standard && is_programs(send) && tools_withhold_buffering();
   const engine::Protocols::Row& way = to.protocols().choose(send.buffer);
   if (send.buffer.is_on_device() && !is_eager(way.protocol)) return offer_from_device(send, way.protocol);
   if (send.buffer.is_on_device() && !stage_whole(send)) return;
   if (!is_eager(way.protocol)) return offer(send, OfferReason::size, &way);
-  const bool is_checked = engine::is_observed(engine::kSendsAreSynchronous) && send.mode == Mode::standard &&
-                          Context::from_bits(send.node.key.context).traffic() == Context::Traffic::user;
-  if (send.mode == Mode::synchronous || is_checked) {
+  if (send.mode == Mode::synchronous || is_withheld) {
     if (!try_send_synchronous(send)) offer(send, OfferReason::mode);
     return;
   }
@@ -104,6 +119,9 @@ bool settle_before_posting(Transfer& receive) {
     receive.complete(ErrorClass::revoked);
     return true;
   }
+  if (receive.rank == kAnySource && engine::is_observed(engine::kChoicesAreSteered) && is_programs(receive))
+      [[unlikely]]
+    steer_wildcard(receive);
   if (Early* early = station.early.find(receive.node.key)) {
     station.early.remove(*early);
     receive.match(early->from, early->key, early->offer.size);

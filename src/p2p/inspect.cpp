@@ -31,6 +31,17 @@ std::vector<QueuedMessage> unexpected_messages(std::size_t at_most) {
   return messages;
 }
 
+std::vector<int> list_senders(const engine::Lane& lane, Key wanted) {
+  std::vector<int> senders;
+  int looks_left = 256;
+  station_of(lane).early.for_each([&](const Early& early) {
+    if (matches(wanted, early.key) && std::ranges::count(senders, early.key.source()) == 0)
+      senders.push_back(early.key.source());
+    return --looks_left > 0;
+  });
+  return senders;
+}
+
 Count unexpected_count() {
   Count count = 0;
   engine::for_each_lane([&](engine::Lane& lane) { count += station_of(lane).early.size(); });

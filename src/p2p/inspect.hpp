@@ -5,8 +5,10 @@
 #include <vector>
 
 #include "datatype/buffer.hpp"
+#include "engine/lane.hpp"
 #include "engine/observer.hpp"
 #include "engine/request.hpp"
+#include "p2p/keyed_queues.hpp"
 
 namespace tutti::p2p {
 
@@ -17,6 +19,9 @@ struct QueuedMessage {
   int tag;
   Count bytes;
 };
+
+// The first few ranks that have a message here for such a receive. Hold the lane.
+std::vector<int> list_senders(const engine::Lane& lane, Key wanted);
 
 // These take the lanes' locks.
 std::vector<QueuedMessage> unexpected_messages(std::size_t at_most);

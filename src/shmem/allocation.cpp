@@ -8,6 +8,7 @@
 #include "onesided/arena.hpp"
 #include "shmem/entry.hpp"
 #include "shmem/environment.hpp"
+#include "shmem/quiet.hpp"
 #include "shmem/symmetric.hpp"
 
 namespace tutti::shmem {
@@ -35,6 +36,8 @@ Count offset_of_block(const void* block) {
 std::uint64_t meet_and_agree(std::uint64_t size) {
   Comm& everyone = all_pes();
   finish_transfers();
+  if (inspect::is_on()) [[unlikely]]
+    inspect::collective(everyone);
   return coll::allreduce(everyone, static_cast<Count>(std::min<std::uint64_t>(size, INT64_MAX)), OpId::mpi_max);
 }
 
@@ -95,6 +98,8 @@ void tutti_shmem_release(call_site site, void* block) {
   serve(site, [&] {
     const Count offset = offset_of_block(block);
     finish_transfers();
+    if (inspect::is_on()) [[unlikely]]
+      inspect::collective(all_pes());
     coll::barrier(all_pes());
     heap_arena().give_back(offset);
   });

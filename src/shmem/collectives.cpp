@@ -4,6 +4,7 @@
 #include "coll/coll.hpp"
 #include "coll/routines.hpp"
 #include "shmem/entry.hpp"
+#include "shmem/quiet.hpp"
 #include "shmem/spacing.hpp"
 #include "shmem/symmetric.hpp"
 
@@ -12,9 +13,11 @@ namespace {
 
 // Gives the routine's result, which is nonzero for SHMEM_TEAM_INVALID.
 template <class Body>
-int on_team(call_site site, shmem_team_t handle, Body body) {
+int on_team(call_site site, shmem_team_t handle, Count bytes_for_each, Body body) {
   return serve(site, [&] {
     const Team* team = find_team(handle);
+    if (team && inspect::is_on()) [[unlikely]]
+      inspect::collective(*team->comm, bytes_for_each);
     if (team) body(*team);
     return team ? 0 : -1;
   });
@@ -50,19 +53,21 @@ void send_from_root(const Team& team, void* dest, const void* source, Count size
 }  // namespace
 
 void tutti_shmem_barrier(call_site site, shmem_team_t team) {
-  on_team(site, team, [](const Team& members) {
+  if (inspect::is_on()) [[unlikely]]
+    serve(site, [] { inspect::quiet(); });
+  on_team(site, team, 0, [](const Team& members) {
     finish_transfers();
     coll::barrier(*members.comm);
   });
 }
 
 int tutti_shmem_sync(call_site site, shmem_team_t team) {
-  return on_team(site, team, [](const Team& members) { coll::barrier(*members.comm); });
+  return on_team(site, team, 0, [](const Team& members) { coll::barrier(*members.comm); });
 }
 
 int tutti_shmem_broadcast(call_site site, shmem_team_t team, void* dest, const void* source, size_t count, int width,
                           int root) {
-  return on_team(site, team, [&](const Team& members) {
+  return on_team(site, team, static_cast<Count>(count * width), [&](const Team& members) {
     const Count size = size_of(count, width);
     send_from_root(members, dest, source, size, root);
     if (members.comm->rank == root && size != 0) std::memmove(dest, source, size);
@@ -71,12 +76,12 @@ int tutti_shmem_broadcast(call_site site, shmem_team_t team, void* dest, const v
 
 int tutti_shmem_broadcast_to_others(call_site site, shmem_team_t team, void* dest, const void* source, size_t count,
                                     int width, int root) {
-  return on_team(site, team,
+  return on_team(site, team, static_cast<Count>(count * width),
                  [&](const Team& members) { send_from_root(members, dest, source, size_of(count, width), root); });
 }
 
 int tutti_shmem_collect(call_site site, shmem_team_t team, void* dest, const void* source, size_t count, int width) {
-  return on_team(site, team, [&](const Team& members) {
+  return on_team(site, team, static_cast<Count>(count * width), [&](const Team& members) {
     const Count size = size_of(count, width);
     const std::vector<Count> sizes = coll::allgather_values(*members.comm, size);
     coll::allgather(*members.comm, Buffer::of(source, size), coll::Blocks::packed(dest, sizes));
@@ -84,7 +89,7 @@ int tutti_shmem_collect(call_site site, shmem_team_t team, void* dest, const voi
 }
 
 int tutti_shmem_fcollect(call_site site, shmem_team_t team, void* dest, const void* source, size_t count, int width) {
-  return on_team(site, team, [&](const Team& members) {
+  return on_team(site, team, static_cast<Count>(count * width), [&](const Team& members) {
     const Count size = size_of(count, width);
     coll::allgather(*members.comm, Buffer::of(source, size), {dest, size});
   });
@@ -92,7 +97,7 @@ int tutti_shmem_fcollect(call_site site, shmem_team_t team, void* dest, const vo
 
 int tutti_shmem_alltoall(call_site site, shmem_team_t team, void* dest, const void* source, ptrdiff_t dest_stride,
                          ptrdiff_t source_stride, size_t count, int width) {
-  return on_team(site, team, [&](const Team& members) {
+  return on_team(site, team, static_cast<Count>(count * width), [&](const Team& members) {
     coll::alltoall(*members.comm, strided_blocks(source, source_stride, count, width),
                    strided_blocks(dest, dest_stride, count, width));
   });
@@ -100,7 +105,7 @@ int tutti_shmem_alltoall(call_site site, shmem_team_t team, void* dest, const vo
 
 int tutti_shmem_reduce(call_site site, shmem_team_t team, operation op, void* dest, const void* source, size_t count,
                        int width, number_kind kind) {
-  return on_team(site, team, [&](const Team& members) {
+  return on_team(site, team, static_cast<Count>(count * width), [&](const Team& members) {
     coll::allreduce(*members.comm, {source, dest, size_of(count, width) / width, &predefined_type(type_of(kind, width)),
                                     &predefined_op(op_of(op))});
   });
@@ -108,7 +113,7 @@ int tutti_shmem_reduce(call_site site, shmem_team_t team, operation op, void* de
 
 int tutti_shmem_scan(call_site site, shmem_team_t team, void* dest, const void* source, size_t count, int width,
                      number_kind kind, int is_inclusive) {
-  return on_team(site, team, [&](const Team& members) {
+  return on_team(site, team, static_cast<Count>(count * width), [&](const Team& members) {
     const Count size = size_of(count, width);
     const coll::Reduction sum{source, dest, size / width, &predefined_type(type_of(kind, width)),
                               &predefined_op(OpId::mpi_sum)};

@@ -6,6 +6,7 @@
 #include "comm/runtime.hpp"
 #include "shmem/entry.hpp"
 #include "shmem/environment.hpp"
+#include "shmem/quiet.hpp"
 #include "shmem/symmetric.hpp"
 #include "tools/tools.hpp"
 
@@ -23,6 +24,7 @@ void stop() {
   if (!comm::is_forked_copy()) {
     quiet();
     coll::barrier(*comm::private_world());
+    tools::finish_without_world(*comm::private_world());
   }
   unmatched_inits = symmetric.pe_count = 0;
   comm::leave();
@@ -52,6 +54,7 @@ void set_up(const Ref<Comm>& world) {
   on_exit(stop_at_exit, nullptr);
   if (world->rank == 0) print_greeting(agreed[0]);
   describe_zones();
+  inspect::open_zones(*world);
 }
 
 }  // namespace

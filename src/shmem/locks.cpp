@@ -2,6 +2,7 @@
 #include <atomic>
 
 #include "shmem/entry.hpp"
+#include "shmem/quiet.hpp"
 #include "shmem/waits.hpp"
 
 namespace tutti::shmem {
@@ -30,6 +31,8 @@ class QueueLock {
   bool try_take() { return update_tail(WordOp::compare_swap, name_of(own_pe_), kNobody) == kNobody; }
 
   void release() {
+    if (inspect::is_on()) [[unlikely]]
+      inspect::unlock(place_, home_);
     if (successor() == kNobody) {
       const std::uint32_t last = update_tail(WordOp::compare_swap, kNobody, name_of(own_pe_));
       if (last == kNobody) fail(ErrorClass::rma_sync, "The lock is not held. Call shmem_set_lock first.");
@@ -37,6 +40,11 @@ class QueueLock {
     }
     const std::uint32_t next = own_link_.exchange(0) & ~kGranted;
     if (next != kNobody) tell(next, kGranted);
+  }
+
+  void show_taken() const {
+    if (inspect::is_on()) [[unlikely]]
+      inspect::lock(place_, home_);
   }
 
  private:
@@ -64,12 +72,19 @@ class QueueLock {
 }  // namespace
 
 void tutti_shmem_set_lock(call_site site, long* lock) {
-  serve(site, [&] { QueueLock{lock}.take(); });
+  serve(site, [&] {
+    QueueLock queue{lock};
+    queue.take();
+    queue.show_taken();
+  });
 }
 
 int tutti_shmem_test_lock(call_site site, long* lock) {
   return serve(site, [&] {
-    if (QueueLock{lock}.try_take()) return 0;
+    if (QueueLock queue{lock}; queue.try_take()) {
+      queue.show_taken();
+      return 0;
+    }
     engine::progress_politely();
     return 1;
   });

@@ -69,16 +69,4 @@ inline Remote locate(shmem_ctx_t ctx, const void* address, Count size, int pe) {
 // A number for a symmetric address, which is the same at every PE.
 std::uint64_t symmetric_name(const void* address);
 
-// Completes all that this PE has started, short of making its own stores visible.
-inline void finish_transfers() {
-  for (const Zone& zone : symmetric.zones()) {
-    if (zone.space->is_busy()) zone.space->flush_all();
-  }
-}
-
-inline void quiet() {
-  finish_transfers();
-  onesided::fence();
-}
-
 }  // namespace tutti::shmem

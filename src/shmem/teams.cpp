@@ -10,6 +10,7 @@
 #include "comm/create.hpp"
 #include "engine/peers.hpp"
 #include "shmem/entry.hpp"
+#include "shmem/quiet.hpp"
 #include "shmem/symmetric.hpp"
 
 namespace tutti::shmem {

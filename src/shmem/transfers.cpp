@@ -5,6 +5,8 @@
 #include "datatype/shape.hpp"
 #include "engine/wait.hpp"
 #include "shmem/entry.hpp"
+#include "shmem/inspect.hpp"
+#include "shmem/quiet.hpp"
 #include "shmem/spacing.hpp"
 #include "shmem/symmetric.hpp"
 
@@ -103,6 +105,12 @@ void transfer_strided(shmem_ctx_t ctx, Way way, Strided ours, Strided theirs, st
   const auto lowest = reinterpret_cast<std::uintptr_t>(theirs.first) - below;
   const Remote at = locate(ctx, reinterpret_cast<const void*>(lowest), span, pe);
 
+  if (inspect::is_on()) [[unlikely]] {
+    const Ref<const Datatype> element = spaced_element(width, theirs.stride, block_size / width);
+    const auto there = onesided::Place::of(at.offset + below, static_cast<Count>(count), *element);
+    inspect::access({at.space, at.pe, there.offset}, there.size, {.writes = way == Way::out, .fetches = way == Way::in},
+                    nullptr, there.layout);
+  }
   if (std::byte* const mapped = at.space.map(at.pe, at.offset, span)) {
     theirs.first = mapped + below;
     if (way == Way::in) {
@@ -146,7 +154,11 @@ void* tutti_shmem_ptr(call_site site, shmem_team_t team, const void* address, in
                                       int width, int pe, completion completion) {
   serve(site, [&] {
     const Count size = size_of(count, width);
-    if (size != 0) put_bytes(locate(ctx, dest, size, pe), source, size, completion);
+    if (size == 0) return;
+    const Remote to = locate(ctx, dest, size, pe);
+    if (inspect::is_on()) [[unlikely]]
+      inspect::access(to, size, {.writes = true, .ends = completion}, source);
+    put_bytes(to, source, size, completion);
   });
 }
 
@@ -162,6 +174,8 @@ void* tutti_shmem_ptr(call_site site, shmem_team_t team, const void* address, in
     } else {
       get_unmapped(from, dest, size, completion);
     }
+    if (inspect::is_on()) [[unlikely]]
+      inspect::access(from, size, {.fetches = true, .ends = completion}, dest);
     from.space.poll_now_and_then();
   });
 }
@@ -175,6 +189,10 @@ void tutti_shmem_put_signal(call_site site, shmem_ctx_t ctx, void* dest, const v
     const Remote flag = locate(ctx, signal_address, sizeof signal, pe);
     const Count size = size_of(count, width);
     const Remote to = size == 0 ? flag : locate(ctx, dest, size, pe);
+    if (inspect::is_on()) [[unlikely]] {
+      inspect::access(to, size, {.writes = true, .ends = completion}, completion == BLOCKING ? source : nullptr);
+      inspect::delivery(to.pe);
+    }
     if (size != 0) put_bytes(to, source, size, NBI);
     if (to.space.may_be_overtaken() && to.space.is_busy(to.pe)) to.space.flush(to.pe);
     onesided::fence_stores();
@@ -205,6 +223,8 @@ void tutti_shmem_iget(call_site site, shmem_ctx_t ctx, void* dest, const void* s
   serve(site, [&] {
     const Remote at = locate(ctx, word, width, pe);
     const auto word_op = static_cast<WordOp>(op);
+    if (inspect::is_on()) [[unlikely]]
+      inspect::access(at, width, {word_op != WordOp::read, previous != nullptr, width, completion});
     if (width == 8) return update_word<std::uint64_t>(at, word_op, operand, expected, previous, completion);
     update_word<std::uint32_t>(at, word_op, operand, expected, previous, completion);
   });
@@ -213,6 +233,8 @@ void tutti_shmem_iget(call_site site, shmem_ctx_t ctx, void* dest, const void* s
 void tutti_shmem_fence(call_site site, shmem_ctx_t ctx) {
   if (!ctx) return;
   serve(site, [] {
+    if (inspect::is_on()) [[unlikely]]
+      inspect::delivery();
     bool is_sending = false;
     for (const Zone& zone : symmetric.zones()) {
       if (zone.space->may_be_overtaken()) zone.space->flush_all();
@@ -238,6 +260,8 @@ void tutti_shmem_quiet_pes(call_site site, shmem_ctx_t ctx, const int* pes, size
   serve(site, [&] {
     for (const int pe : std::span{pes, count}) {
       const int target = locate(ctx, reinterpret_cast<const void*>(symmetric.heap().begin), 1, pe).pe;
+      if (inspect::is_on()) [[unlikely]]
+        inspect::quiet(target);
       for (const Zone& zone : symmetric.zones()) zone.space->flush(target);
     }
   });

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "shmem/entry.hpp"
+#include "shmem/inspect.hpp"
 
 namespace tutti::shmem {
 namespace {
@@ -104,6 +105,8 @@ uint64_t tutti_shmem_signal_fetch(call_site site, const uint64_t* signal) {
                                            int width, number_kind kind) {
   return serve(site, [&] {
     const Comparison test{comparison, width, kind};
+    if (inspect::is_on()) [[unlikely]]
+      inspect::saw_memory();
     const std::uint64_t wanted = test.load(value);
     std::uint64_t seen = 0;
     wait_on_memory([&] { return test.holds(seen = test.load(word), wanted); });
@@ -116,6 +119,8 @@ size_t tutti_shmem_watch(call_site site, quantifier quantifier, const void* word
                          number_kind kind, completion completion) {
   return serve(site, [&] {
     const WatchedWords watched{{comparison, width, kind}, words, count, excluded, values, value_step};
+    if (inspect::is_on()) [[unlikely]]
+      inspect::saw_memory();
     std::size_t answer = 0;
     std::size_t unmet = 0;
     const auto look = [&] {

@@ -5,7 +5,7 @@
 
 namespace tutti::tools {
 
-enum class Subject { note, message_claim, collective_claim, end };
+enum class Subject { note, message_claim, collective_claim, completion, completion_taken, end };
 
 // Runs under the lane's lock.
 using MessageReader = void (*)(PeerId from, Bytes body);

@@ -14,6 +14,7 @@ using wire::Activity;
 Activity find_activity() {
   // Long enough for a wait that began just before to have stalled.
   constexpr os::Nanoseconds kSample = 400 * os::kMillisecond;
+  want_user_sites();
   const std::optional<CallSite> latest = sample_calls(kSample);
   if (const std::optional<Wait> wait = longest_wait()) {
     return {0, Activity::State::waiting, wait->call, wait->place, wait->seconds, describe_wants(*wait)};

@@ -2,12 +2,14 @@
 
 #include <mutex>
 
+#include "base/error_of.hpp"
 #include "base/report.hpp"
 #include "base/settings.hpp"
 #include "bootstrap/bootstrap.hpp"
 #include "comm/recovery.hpp"
 #include "comm/runtime.hpp"
 #include "comm/world.hpp"
+#include "object/session.hpp"
 #include "p2p/p2p.hpp"
 #include "tools/check/check.hpp"
 #include "tools/check/findings.hpp"
@@ -17,6 +19,8 @@
 #include "tools/deadlock/quorum.hpp"
 #include "tools/notes.hpp"
 #include "tools/profile/profile.hpp"
+#include "tools/profile/salvage.hpp"
+#include "tools/replay/choices.hpp"
 #include "tools/status.hpp"
 #include "tools/status_desk.hpp"
 #include "tools/watch.hpp"
@@ -25,7 +29,6 @@ namespace tutti::tools {
 namespace {
 
 std::atomic<bool> tools_started{false};
-bool is_profiling = false;
 
 void dispatch_note(wire::Topic topic, Decoder& rest) {
   switch (topic) {
@@ -35,6 +38,11 @@ void dispatch_note(wire::Topic topic, Decoder& rest) {
     case wire::Topic::standstill: return on_standstill(rest.get<Standstill>());
     case wire::Topic::survey_request: return on_survey_request(rest);
     case wire::Topic::survey: return on_survey(rest);
+    case wire::Topic::salvage_request:
+    case wire::Topic::salvaged:
+    case wire::Topic::record_request:
+    case wire::Topic::record: return on_salvage_note(topic, rest);
+    case wire::Topic::salvage_begun:
     case wire::Topic::status: return;
   }
 }
@@ -46,12 +54,12 @@ Ref<Comm> surviving_ranks() {
 }
 
 void sum_up() {
-  const RankRecord record = is_profiling ? stop_recording() : RankRecord{};
+  if (is_profiling()) stop_recording();
   check::stop_receiving();
   const Ref<Comm> everyone = surviving_ranks();
   try {
     if (check::is_checking) check::finish(*everyone);
-    if (is_profiling) write_profile(*everyone, record);
+    if (is_profiling()) write_profile(*everyone, stop_recording());
   } catch (const Error& error) {
     report("a report could not be completed", error.detail);
     // The others may be waiting for this rank's part.
@@ -69,7 +77,8 @@ void start() {
   listen_for_notes(dispatch_note);
   open_status_desk();
   if (setting("TUTTI_CRASH_STACKS").flag()) report_crashes();
-  is_profiling = start_profile();
+  start_profile();
+  replay::start();
   check::start();
   start_observing();
   tools_started = true;
@@ -78,13 +87,20 @@ void start() {
 bool has_started() { return tools_started; }
 
 void set_profiling(bool on) {
-  if (is_profiling) pause_recording(!on);
+  if (is_profiling()) pause_recording(!on);
 }
 
 void finish() {
   if (comm::is_forked_copy()) return;
-  if (is_profiling || check::is_checking) sum_up();
+  if (!has_open_session()) replay::finish();
+  if (is_profiling() || check::is_checking) sum_up();
   close_notes();
+}
+
+void finish_without_world(Comm& everyone) {
+  if (!is_profiling() || comm::world_state() != comm::WorldState::unborn) return;
+  if (const auto error = error_of([&] { write_profile(everyone, stop_recording()); }))
+    report("a report could not be completed", error->detail);
 }
 
 }  // namespace tutti::tools

@@ -7,12 +7,16 @@
 
 #include "tools/deadlock/observer.hpp"
 #include "tools/notes.hpp"
+#include "tools/profile/salvage.hpp"
+#include "tools/replay/choices.hpp"
+#include "tools/user_site.hpp"
 
 namespace tutti::tools {
 namespace {
 
 constexpr auto kWatchers = static_cast<std::size_t>(Watcher::end);
 std::array<std::atomic<decltype(Watch::on_return)>, kWatchers> return_watches;
+std::array<std::atomic<decltype(Watch::on_entry)>, kWatchers> entry_watches;
 std::array<std::atomic<decltype(Watch::on_transfer)>, kWatchers> transfer_watches;
 
 std::mutex watch_mutex;
@@ -31,8 +35,13 @@ void set_sample(bool wanted, std::optional<CallSite> site) {
 
 class Tools final : public engine::Observer {
   void on_entry(Call& call) override {
+    if (!call.outer) call.caller = user_site(call.caller);
     if (sample_wanted.load(std::memory_order_relaxed)) set_sample(false, CallSite{call.name, call.caller});
     call.note = os::now();
+    for (const auto& entry : entry_watches) {
+      if (const auto watch = entry.load(); watch && !call.outer)
+        watch({call.name, call.caller}, static_cast<os::Nanoseconds>(call.note));
+    }
   }
   void on_return(Call& call) override {
     if (call.outer) return;
@@ -49,6 +58,12 @@ class Tools final : public engine::Observer {
     note_stall(awaited, idle_since);
   }
   void on_stall_end() override { note_end_of_stall(); }
+  void on_polling(const engine::Awaited& awaited, std::uint32_t tests) override { note_polling(awaited, tests); }
+  bool withholds_buffering() override { return replay::withholds_buffering(); }
+  int choose_source(const Request& receive, int tag, std::span<const int> senders) override {
+    return replay::choose_source(receive, tag, senders);
+  }
+  void on_abort() override { salvage_profile(); }
   void on_note(Bytes note) override { read_note(note); }
 };
 
@@ -87,6 +102,7 @@ void set_watch(Watcher watcher, Watch watch) {
   const std::lock_guard hold{watch_mutex};
   return_watches[static_cast<std::size_t>(watcher)] = watch.on_return;
   transfer_watches[static_cast<std::size_t>(watcher)] = watch.on_transfer;
+  entry_watches[static_cast<std::size_t>(watcher)] = watch.on_entry;
   update_interests();
 }
 

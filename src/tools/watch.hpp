@@ -21,7 +21,7 @@ std::optional<CallSite> sample_calls(os::Nanoseconds period);
 // Attaches the tools to the engine, with these of its reasons from now on.
 void start_observing(std::uint32_t interests = 0);
 
-enum class Watcher { check, profile, events, end };
+enum class Watcher { check, profile, events, choices, end };
 
 struct Watch {
   // As each of the program's calls returns, on its thread and under no lock. Calls from callbacks are left out.
@@ -29,6 +29,8 @@ struct Watch {
   void (*on_return)(CallSite site, os::Nanoseconds begin) = nullptr;
   // On any thread, under a lane's lock.
   void (*on_transfer)(const engine::Event& event) = nullptr;
+  // Like on_return, which must be set too.
+  void (*on_entry)(CallSite site, os::Nanoseconds begin) = nullptr;
 };
 
 // An empty watch ends the one before.

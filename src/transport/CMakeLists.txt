@@ -7,6 +7,7 @@ endif()
 if(wanted AND LIBFABRIC_FOUND)
   # Only the headers: the library is loaded when a job needs it.
   target_include_directories(tutti_transport SYSTEM PRIVATE ${LIBFABRIC_INCLUDE_DIRS})
+  target_link_libraries(tutti_core INTERFACE rt) # shm_unlink, before glibc 2.34
   tutti_library_folder(tutti_transport TUTTI_LIBFABRIC_FOLDER "${LIBFABRIC_LIBDIR}")
   set_source_files_properties(network.cpp PROPERTIES COMPILE_DEFINITIONS TUTTI_HAVE_OFI)
   set(TUTTI_HAVE_OFI TRUE PARENT_SCOPE)

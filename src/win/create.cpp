@@ -7,6 +7,7 @@
 #include "coll/coll.hpp"
 #include "comm/create.hpp"
 #include "host/host.hpp"
+#include "object/comm_details.hpp"
 #include "os/memory.hpp"
 
 namespace tutti::win {
@@ -61,6 +62,7 @@ Ref<Win> assemble(const Ref<Comm>& comm, Flavor flavor, const Terms& terms, Make
     if (cards[rank].id == 0) fail(ErrorClass::no_mem, "Rank {} could not get the memory for its part.", rank);
   }
   auto window = make_ref<Win>(comm, own, cards, flavor);
+  comm->details->window = window->annotations.owner();
   window->set_hints(terms.hints);
   return window;
 }

@@ -133,10 +133,14 @@ void Epochs::wait() {
   exposed_ = false;
 }
 
-bool Epochs::test() {
+bool Epochs::may_stop_waiting() const {
   check_exposed();
-  engine::progress_politely();
-  if (!std::all_of(completions_.begin(), completions_.end(), std::mem_fn(&Request::is_done))) return false;
+  return std::all_of(completions_.begin(), completions_.end(), std::mem_fn(&Request::is_done));
+}
+
+bool Epochs::test() {
+  engine::progress_politely({.requests = completions_});
+  if (!may_stop_waiting()) return false;
   wait();
   return true;
 }

@@ -48,6 +48,7 @@ class Epochs {
   void complete();
   void wait();
   bool test();
+  bool may_stop_waiting() const;
 
   void lock(int rank, bool exclusive, int assertions);
   void unlock(int rank);

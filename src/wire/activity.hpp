@@ -19,7 +19,15 @@ enum class Topic : std::uint8_t {
   standstill,        // a Standstill, on its way to that rank
   survey_request,    // under another launcher, from the rank that tutti-status has asked: a SurveyRequest
   survey,            // the answers
+  // These have the sender's rank first.
+  salvage_request,  // to the judging rank, from whoever is about to end the job: write the profile now
+  salvage_begun,    // to the launcher, if it asked and there is a profile
+  salvaged,
+  record_request,  // from the judging rank
+  record,
 };
+
+inline constexpr int kSecondsToSalvage = 30;
 
 struct Activity {
   enum class State : std::uint8_t {

@@ -34,6 +34,85 @@ SCENARIO(persistent_types) {
   MPI_Request_free(requests);
 }
 
+SCENARIO(doubles_for_ints) { MPI_Allreduce(numbers, others, 1, rank ? MPI_INT : MPI_DOUBLE, MPI_SUM, WORLD); }
+
+SCENARIO(lone_collective) {
+  if (rank == 0) MPI_Ibcast(numbers, 1, MPI_INT, 0, WORLD, requests), MPI_Wait(requests, IGNORE);  // @lone
+}
+
+SCENARIO(relies_on_not_synchronizing) {
+  if (rank == 1) MPI_Recv(numbers, 1, MPI_INT, 0, 0, WORLD, IGNORE);
+  MPI_Bcast(others, 1, MPI_INT, 0, WORLD);  // @early_root
+  if (rank == 0) MPI_Send(numbers, 1, MPI_INT, 1, 0, WORLD);
+}
+
+SCENARIO(changed_collective_buffer) {
+  if (rank == 0) MPI_Recv(others, 1, MPI_INT, 1, 0, WORLD, IGNORE);
+  MPI_Ibcast(numbers, 2, MPI_INT, 0, WORLD, requests);  // @ibcast
+  if (rank == 1) numbers[1] = 7, MPI_Send(others, 1, MPI_INT, 0, 0, WORLD);
+  MPI_Wait(requests, IGNORE);
+}
+
+SCENARIO(partitions) {
+  if (rank == 0) MPI_Psend_init(numbers, 2, 2, MPI_INT, 1, 0, WORLD, MPI_INFO_NULL, requests);
+  if (rank == 1)
+    MPI_Precv_init(numbers, 2, 2, *argument ? MPI_FLOAT : MPI_INT, 0, 0, WORLD, MPI_INFO_NULL, requests);  // @precv
+  MPI_Start(requests);
+  for (int partition = 0; rank == 0 && partition < 2; partition++) {
+    numbers[partition * 2 + 1]++;
+    MPI_Pready(partition, requests[0]);  // @pready
+    if (*argument) numbers[0]++;
+  }
+  MPI_Wait(requests, IGNORE);
+  MPI_Request_free(requests);
+}
+
+SCENARIO(files) {
+  MPI_File file;
+  MPI_File_open(WORLD, argument, MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL, &file);
+  MPI_File_iwrite_at(file, 0, numbers, 4, MPI_INT, requests);  // @iwrite
+  numbers[2]++;
+  MPI_Wait(requests, IGNORE);
+  MPI_File_set_view(file, 0, MPI_INT, MPI_INT, "native", MPI_INFO_NULL);
+  MPI_File_read_all(file, numbers, 1, MPI_FLOAT, IGNORE);  // @read_floats
+  MPI_File_close(&file);
+}
+
+SCENARIO(overlapping_type) {
+  MPI_Datatype type;
+  MPI_Type_vector(2, 2, 1, MPI_INT, &type);
+  MPI_Type_commit(&type);
+  MPI_Sendrecv(numbers, 1, type, rank, 0, others, 4, MPI_INT, rank, 0, WORLD, IGNORE);
+  MPI_Sendrecv(numbers, 4, MPI_INT, rank, 0, others, 1, type, rank, 0, WORLD, IGNORE);  // @overlap
+  MPI_Type_free(&type);
+}
+
+SCENARIO(short_block) {
+  const int count = atoi(argument);
+  long* block = malloc(count * sizeof(long));
+  for (int i = 0; i < count; i++) block[i] = 33;  // as the allocator's own notes look
+  MPI_Sendrecv(numbers, 0, MPI_LONG, rank, 0, block + 2, count - 2, MPI_LONG, rank, 0, WORLD, IGNORE);
+  MPI_Sendrecv(numbers, 0, MPI_LONG, rank, 0, block, count + 600, MPI_LONG, rank, 0, WORLD, IGNORE);  // @overrun
+  free(block);
+}
+
+static int send_while_copying(MPI_Comm comm, int key, void* state, void* value, void* copy, int* is_copied) {
+  (void)comm, (void)key, (void)state, (void)value, (void)copy;
+  *is_copied = 0;
+  return MPI_Sendrecv(numbers, 1, MPI_INT, 0, 0, others, 1, MPI_INT, 0, 0, MPI_COMM_SELF, IGNORE);
+}
+
+SCENARIO(callback_in_idup) {
+  MPI_Comm copy;
+  int key = 0;
+  MPI_Comm_create_keyval(send_while_copying, MPI_COMM_NULL_DELETE_FN, &key, NULL);
+  MPI_Comm_set_attr(WORLD, key, NULL);
+  MPI_Comm_idup(WORLD, &copy, requests);
+  numbers[0]++, others[0]++;
+  MPI_Wait(requests, IGNORE);
+  MPI_Comm_free(&copy);
+}
+
 SCENARIO(bytes_for_ints) {
   MPI_Sendrecv(numbers, 1, MPI_INT, 1 - rank, 0, others, 4, MPI_BYTE, 1 - rank, 0, WORLD, IGNORE);
 }

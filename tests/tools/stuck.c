@@ -85,6 +85,54 @@ SCENARIO(all_threads_wait) {
   receive_in_vain(NULL);
 }
 
+static void* idle(void* unused) {
+  pause();
+  return unused;
+}
+
+static void start_idle_thread(void) {
+  pthread_t thread;
+  pthread_create(&thread, NULL, idle, NULL);
+}
+
+SCENARIO(thread_and_finalize) {
+  start_idle_thread();
+  if (rank == 0) *argument ? MPI_Barrier(WORLD) : MPI_Recv(&value, 1, MPI_INT, 1, 0, WORLD, IGNORE);  // @forsaken
+}
+
+SCENARIO(thread_and_cycle) {
+  start_idle_thread();
+  MPI_Recv(&value, 1, MPI_INT, 1 - rank, 0, WORLD, IGNORE);  // @likely
+}
+
+SCENARIO(polls_in_vain) {
+  MPI_Request request;
+  MPI_Irecv(&value, 1, MPI_INT, 1 - rank, 0, WORLD, &request);
+  for (int done = 0; !done; usleep(2000)) MPI_Test(&request, &done, IGNORE);  // @in_vain
+}
+
+SCENARIO(polls_while_computing) {
+  for (const double end = MPI_Wtime() + 9; MPI_Wtime() < end;) {
+    MPI_Iprobe(MPI_ANY_SOURCE, 0, WORLD, &value, IGNORE);
+    for (volatile int step = 0; step < 100000; step++) continue;
+  }
+}
+
+int receive_in_library(int source);
+
+SCENARIO(inside_a_library) {
+  value = receive_in_library(1 - rank);  // @library_call
+}
+
+SCENARIO(lone_fence) {
+  MPI_Win win;
+  MPI_File file;
+  MPI_Win_create(&value, sizeof value, 1, MPI_INFO_NULL, WORLD, &win);
+  MPI_Win_set_name(win, "halo");
+  MPI_File_open(WORLD, "/dev/null", MPI_MODE_RDONLY, MPI_INFO_NULL, &file);
+  rank == 0 ? MPI_Win_fence(0, win) : MPI_File_close(&file);
+}
+
 SCENARIO(three_states) {
   MPI_Barrier(WORLD);
   if (rank == 0) {

@@ -2,12 +2,19 @@
 
 import os
 import shutil
+import tempfile
 
 from jobs import FAILURE, IS_SANITIZED, TCP, Skip, expect, line, run, run_tests
 
 
-def check(scenario, ranks=2, options=()):
-    return run(ranks, "tools_misuse", scenario, options=("--check", "-genv", "TUTTI_MARK_BUFFERS", "off", *options))
+def check(scenario, ranks=2, options=(), program="tools_misuse"):
+    return run(ranks, program, *scenario.split(), options=("--check", "-genv", "TUTTI_MARK_BUFFERS", "off", *options))
+
+
+def check_races(scenario, status, *marks, options=()):
+    job = check(scenario, 3, options, "tools_races")
+    expect(job, status, *(line("races.c", mark) for mark in marks))
+    return job.stderr
 
 
 def at(mark):
@@ -42,6 +49,80 @@ def test_collectives_must_agree():
     expect(check("collective_roots"), 1, f"{at('own_root')}: error: the roots do not match")
     job = check("collective_counts")
     expect(job, FAILURE, f"{at('gatherv')}: error: the counts do not match", "3 x MPI_INT")
+
+
+def test_other_types_are_not_called_other_counts():
+    job = check("doubles_for_ints")
+    expect(job, FAILURE, "error: the types do not match")
+    assert "the counts do not match" not in job.stderr, job
+
+
+def test_a_collective_needs_every_rank_and_may_synchronize():
+    expect(check("lone_collective"), 1, f"{at('lone')}: error: only some ranks made this collective call")
+    expect(check("relies_on_not_synchronizing"), 1, f"MPI_Bcast at {at('early_root')}", "collective synchronizes")
+
+
+def test_a_pending_collectives_receive_buffer_must_be_left_alone():
+    expect(check("changed_collective_buffer"), 1, f"{at('ibcast')}: error: the receive buffer was changed")
+
+
+def test_partitions_are_checked_one_by_one():
+    expect(check("partitions"), 0)
+    expect(check("partitions wrong"), 1, f"{at('precv')}: error: the types", f"{at('pready')}: error: the send buffer")
+
+
+def test_file_accesses_are_checked():
+    with tempfile.TemporaryDirectory() as folder:
+        job = check(f"files {folder}/data")
+    expect(job, 1, f"{at('iwrite')}: error: the send buffer", f"{at('read_floats')}: error: the types")
+
+
+def test_only_a_type_that_sends_may_overlap_itself():
+    job = check("overlapping_type", 1)
+    expect(job, 1, f"{at('overlap')}: error: the datatype that receives overlaps itself")
+    assert job.stderr.count("error") == 1, job
+
+
+def test_a_count_past_a_heap_block_is_found():
+    if IS_SANITIZED:
+        raise Skip("a sanitizer has its own allocator")
+    for longs in (100, 1 << 20):
+        job = check(f"short_block {longs}", 1)
+        expect(job, 1, f"{at('overrun')}: error: the count runs past the end of a heap block")
+        assert job.stderr.count("error") == 1, job
+
+
+def test_a_callbacks_buffers_are_not_its_callers():
+    expect(check("callback_in_idup"), 0)
+
+
+def test_origin_buffers_belong_to_their_accesses():
+    for transport in ((), TCP):
+        said = check_races("changed_origin", 1, "changed_put", "changed_get", options=transport)
+        assert said.count("the origin buffer was changed") == 2, said
+    assert "the buffer belongs to" in check_races("early_use", 1, "early_get", "early_put")
+
+
+def test_a_store_to_a_window_that_is_being_read_is_found():
+    for transport in ((), TCP):
+        said = check_races("local_store", 1, "disturbed", "window", options=transport)
+        assert "the target's memory changed" in said and "bytes 12 to 15" in said, said
+
+
+def test_one_sided_types_must_agree():
+    said = check_races("other_types", 1, "put_types")
+    assert "2 x MPI_INT into 1 x MPI_DOUBLE" in said and "must use the same datatype" in said, said
+
+
+def test_a_wait_completes_a_get_but_not_a_put():
+    check_races("requests flushed", 0)
+    check_races("requests", 1, "rput", "unflushed")
+
+
+def test_openshmem_races_are_found():
+    for transport in ((), TCP):
+        check_races("shmem_right", 0, options=transport)
+        check_races("shmem_race", 1, "shmem_put", "shmem_get", "shmem_nbi", options=transport)
 
 
 def test_a_send_that_needs_buffering_is_found():

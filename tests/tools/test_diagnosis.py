@@ -1,5 +1,6 @@
 """Deadlock reports, crash stacks, tutti-status and --timeout."""
 
+import itertools
 import os
 import re
 import signal
@@ -42,7 +43,7 @@ def test_large_job_is_judged_once_all_of_it_waits():
 def test_a_cycle_of_locks_is_a_deadlock():
     for options in ((), TCP):
         result = stuck(3, "lock_cycle", options=options)
-        expect(result, 1, "0 -> 1 -> 2 -> 0", f"MPI_Win_lock at {at('lock_cycle')}", "a shared lock of a window")
+        expect(result, 1, "0 -> 1 -> 2 -> 0", f"MPI_Win_lock at {at('lock_cycle')}", "a shared lock of an unnamed window")
 
 
 def test_a_cycle_is_named_with_its_calls():
@@ -104,6 +105,41 @@ def test_a_long_wait_is_reported_but_not_ended():
 
 def test_a_thread_that_could_still_send_is_no_deadlock():
     expect(stuck(2, "slow_thread"), 0)
+
+
+def test_a_rank_that_finalizes_leaves_no_doubt_about_threads():
+    for words in ((), ("barrier",)):
+        expect(stuck(2, "thread_and_finalize", *words), 1, "tutti: deadlock", at("forsaken"), "MPI_Finalize")
+
+
+def first_report(words):
+    """Return what a job says up to the end of a likely deadlock's report, at which it must still be running."""
+    with subprocess.Popen(words, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as job:
+        said = "".join(itertools.takewhile(lambda text: "TUTTI_STALL_REPORT" not in text, job.stderr))
+        assert job.poll() is None, said
+        job.terminate()
+    return said
+
+
+def expect_likely(scenario, mark):
+    said = first_report(command(2, "tools_stuck", scenario, options=("--timeout", SECONDS)))
+    assert said.startswith("tutti: likely deadlock") and at(mark) in said and "0 -> 1 -> 0" in said, said
+
+
+def test_an_idle_thread_makes_a_deadlock_only_likely():
+    expect_likely("thread_and_cycle", "likely")
+
+
+def test_polling_makes_a_deadlock_only_likely():
+    expect_likely("polls_in_vain", "in_vain")
+
+
+def test_polling_between_steps_of_work_is_no_deadlock():
+    expect(stuck(1, "polls_while_computing"), 0)
+
+
+def test_windows_and_files_are_named():
+    expect(stuck(2, "lone_fence"), 1, "ranks of the window halo", "ranks of the file /dev/null")
 
 
 def test_threads_that_all_wait_are_a_deadlock():

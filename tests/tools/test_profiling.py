@@ -9,14 +9,17 @@ from pathlib import Path
 from jobs import BUILD, FAILURE, TCP, Skip, execute, expect, line, run, run_tests
 
 
-def record(ranks, scenario, options=(), program="tools_workload"):
+def record(ranks, scenario, options=(), program="tools_workload", outcome=(0,)):
     """Return the page's text, its data and the trace."""
     with tempfile.TemporaryDirectory() as folder:
         outputs = ("--profile", "my page.html", "--trace", "trace.json")
-        expect(run(ranks, program, scenario, options=(*outputs, *options), cwd=folder), 0)
+        expect(run(ranks, program, *scenario.split(), options=(*outputs, *options), cwd=folder), *outcome)
         page = Path(folder, "my page.html").read_text()
-        data = re.search(r'<script type="application/json" id="profile">(.*?)</script>', page)[1]
-        return page, json.loads(data), json.loads(Path(folder, "trace.json").read_text())
+        return page, data_of(page), json.loads(Path(folder, "trace.json").read_text())
+
+
+def data_of(page):
+    return json.loads(re.search(r'<script type="application/json" id="profile">(.*?)</script>', page)[1])
 
 
 def calls_in(trace):
@@ -33,6 +36,36 @@ def test_the_page_counts_calls_lines_and_messages():
     assert profile["sent"] == [[rank, (rank + 1) % 4, 10, 30000] for rank in range(4)], profile["sent"]
     assert profile["sizes"] == [[0, 0]] * 12 + [[40, 120000]], profile["sizes"]
     assert not re.search(r"\b(src|href)=", page), "the page must need no other file"
+
+
+def test_waits_are_charged_to_the_code_that_was_late():
+    def at(mark):
+        return line("workload.c", mark)
+
+    for transport in ((), TCP):
+        _, profile, _ = record(4, "imbalance", transport)
+        first, second = profile["causes"][:2]
+        assert (first["rank"], first["from"][1], first["to"][1]) == (2, at("before_work"), at("after_work")), first
+        assert first["waitIn"] == ["MPI_Recv", at("chain")], first
+        assert (second["rank"], second["to"][1], second["waitIn"][1]) == (0, at("sum"), at("sum")), second
+        assert all(0 <= row["waiting"] <= row["time"] for row in profile["lines"]), profile["lines"]
+
+
+def test_the_map_has_collectives_and_one_sided_calls():
+    _, profile, _ = record(3, "no_sends")
+    assert profile["data"] == [[1, 0, 1, 500], [1, 2, 1, 500], [2, 0, 1, 100]] and not profile["sent"], profile
+    assert profile["dataSizes"][7:] == [[1, 100], [0, 0], [2, 1000]], profile["dataSizes"]
+
+
+def test_a_job_that_is_cut_short_writes_what_it_has():
+    endings = {"deadlock": (1, "deadlock"), "abort": (3, "aborted"), "timeout": (124, "time limit")}
+    for ending, outcome in endings.items():
+        options = ("--timeout", 3) if ending == "timeout" else ()
+        _, profile, trace = record(3, f"cut_short {ending}", options, outcome=outcome)
+        assert len(profile["ranks"]) == 3, profile
+        lines = [call["args"]["line"] for call in calls_in(trace)]
+        assert lines.count(line("workload.c", "reached")) == 3, lines
+        assert ending == "abort" or line("workload.c", "never_returns") in lines, lines
 
 
 def test_without_line_numbers_a_call_is_placed_by_its_function():

@@ -1,14 +1,15 @@
-"""Random programs for the deadlock detector, and random kills. Each seed fixes the ranks and the transport too."""
+"""Random programs for the deadlock and race detectors, and random kills. A seed fixes the ranks and transport too."""
 
 import argparse
 import contextlib
 import os
+import re
 import tempfile
 import time
 from functools import partial
 from pathlib import Path
 
-from jobs import FAILURE, TCP, expect, run, run_all
+from jobs import FAILURE, TCP, expect, line, run, run_all
 
 
 def shape_of(seed):
@@ -26,6 +27,20 @@ def deadlocked_program(seed):
     expect(job, FAILURE, "tutti: ")
     # Collectives in shared memory see a mismatch for themselves.
     assert "tutti: deadlock" in job.stderr or "where this rank called" in job.stderr, job
+
+
+def right_windows(seed):
+    ranks, transport = shape_of(seed)
+    expect(run(ranks, "tools_generated_windows", seed, "right", options=("--check", *transport)), 0)
+
+
+def racy_windows(seed):
+    ranks, transport = shape_of(seed)
+    job = run(ranks, "tools_generated_windows", seed, "racy", options=("--check", *transport))
+    lines = {line("generated_windows.c", mark) for mark in ("first", "second")}
+    expect(job, 1, "one-sided accesses race", *lines)
+    blamed = set(re.findall(r"(generated_windows.c:\d+): error", job.stderr))
+    assert blamed <= lines, job
 
 
 def processes_with(text):
@@ -64,11 +79,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--programs", type=int, default=12, help="how many right ones, and how many deadlocked ones")
     parser.add_argument("--kills", type=int, default=20, help="how many runs with recovery, and how many without")
+    parser.add_argument("--windows", type=int, default=15, help="how many right one-sided programs, and racy ones")
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--at-once", type=int, default=12)
     options = parser.parse_args()
     counts = {right_program: options.programs, deadlocked_program: options.programs}
     counts |= {kill_without_recovery: options.kills, kill_with_recovery: options.kills}
+    counts |= {right_windows: options.windows, racy_windows: options.windows}
     cases = {
         f"{case.__name__} with seed {seed}": partial(case, seed)
         for case, count in counts.items()

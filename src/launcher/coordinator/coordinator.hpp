@@ -77,7 +77,7 @@ class Coordinator {
   void on_parent_frame(const wire::Frame& frame);
   void on_status_request(wire::StatusRequest request, Asker asker);
   void on_timeout();
-  void survey_ranks(bool every_rank, StatusBoard::Reader reader);
+  std::vector<StatusBoard::Job> list_jobs() const;
 
   void fail_rank(Job& job, int rank, const Verdict& verdict);
   void lose_rank(Job& job, int rank, int status);

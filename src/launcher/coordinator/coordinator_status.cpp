@@ -21,17 +21,17 @@ std::string describe_command(const std::vector<wire::Program>& programs) {
 
 }  // namespace
 
-void Coordinator::survey_ranks(bool every_rank, StatusBoard::Reader reader) {
+std::vector<StatusBoard::Job> Coordinator::list_jobs() const {
   std::vector<StatusBoard::Job> jobs;
   jobs.reserve(jobs_.size());
   for (const auto& [id, job] : jobs_) jobs.push_back({job.number, job.description, job.ended});
-  status_board_.survey(jobs, every_rank, std::move(reader));
+  return jobs;
 }
 
 void Coordinator::on_status_request(wire::StatusRequest request, Asker asker) {
   if (request.detail != wire::StatusRequest::Detail::summary) {
-    return survey_ranks(request.detail == wire::StatusRequest::Detail::every_rank,
-                        [this, asker](const std::string& table) { tree_.answer(asker, true, table); });
+    return status_board_.survey(list_jobs(), request.detail == wire::StatusRequest::Detail::every_rank,
+                                [this, asker](const std::string& table) { tree_.answer(asker, true, table); });
   }
   std::int64_t ranks = 0;
   for (const auto& [id, job] : jobs_) ranks += std::count(job.ended.begin(), job.ended.end(), false);
@@ -41,7 +41,7 @@ void Coordinator::on_status_request(wire::StatusRequest request, Asker asker) {
 
 void Coordinator::on_timeout() {
   timeout_at_.reset();
-  survey_ranks(false, [this](const std::string& table) {
+  status_board_.survey_at_end(list_jobs(), [this](const std::string& table) {
     end_all(kTimedOut,
             fmt::format("the job is still running after its time limit of {} s\n{}", options_.timeout_seconds, table));
   });

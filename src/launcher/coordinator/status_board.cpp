@@ -32,9 +32,29 @@ void StatusBoard::survey(const std::vector<Job>& jobs, bool every_rank, Reader r
             [](const Sheet& a, const Sheet& b) { return a.job.number < b.job.number; });
 }
 
+void StatusBoard::survey_at_end(const std::vector<Job>& jobs, Reader reader) {
+  for (const Job& job : jobs) {
+    tree_.send(kEveryNode,
+               wire::Note{.job = job.description.id,
+                          .to = wire::Note::kAllRanks,
+                          .bytes = Encoder{}.put(wire::Topic::salvage_request).put(wire::Note::kLauncher).take()});
+  }
+  survey(jobs, false, std::move(reader));
+  last_survey_ = requests_;
+}
+
 void StatusBoard::on_note(const wire::Note& note) {
   Decoder decoder{note.bytes};
-  if (decoder.get<wire::Topic>() != wire::Topic::status) return;
+  const auto topic = decoder.get<wire::Topic>();
+  if (const auto last = surveys_.find(last_survey_); last != surveys_.end()) {
+    if (topic == wire::Topic::salvage_begun) {
+      ++last->second.missing;
+      last->second.deadline = os::now() + wire::kSecondsToSalvage * os::kSecond;
+    } else if (topic == wire::Topic::salvaged) {
+      --last->second.missing;
+    }
+  }
+  if (topic != wire::Topic::status) return;
   const auto activity = decoder.get<Activity>();
   const auto survey = surveys_.find(activity.request);
   if (survey == surveys_.end()) return;

@@ -25,6 +25,9 @@ class StatusBoard {
 
   // Calls `reader` from a later turn of the loop, within a few seconds. `every_rank` keeps alike ranks apart.
   void survey(const std::vector<Job>& jobs, bool every_rank, Reader reader);
+  // The same, and lets the jobs write their profiles before `reader` is called.
+  void survey_at_end(const std::vector<Job>& jobs, Reader reader);
+
   void on_note(const wire::Note& note);
   void watch(EventLoop& loop);
 
@@ -46,6 +49,7 @@ class StatusBoard {
 
   Tree& tree_;
   std::uint64_t requests_ = 0;
+  std::uint64_t last_survey_ = 0;  // the request of `survey_at_end`
   std::map<std::uint64_t, Survey> surveys_;
 };
 

@@ -87,6 +87,15 @@ struct Parser {
     return file;
   }
 
+  std::string folder() { return os::join_path(os::current_directory(), output_file()); }
+
+  std::string seed() {
+    std::string text = value();
+    if (parse_integer(text).value_or(-1) < 0)
+      fail(ErrorClass::arg, "{} takes a whole number from 0 up, not '{}'.", option, text);
+    return text;
+  }
+
   // Intel's -trace and Hydra's -profile take no value, so in their spelling the next word may be the command's.
   std::string report_file() {
     const std::string file = output_file();
@@ -307,6 +316,10 @@ constexpr Option kOptions[] = {
 
     // Finding bugs
     {"check", "--check", "look for misuse of MPI that happens to work", [](Parser& p) { p.set("TUTTI_CHECK", "on"); }},
+    {"shake", "--shake SEED", "pick at random among the behaviours that MPI allows",
+     [](Parser& p) { p.set("TUTTI_SHAKE", p.seed()); }},
+    {"record", "--record DIR", "save what was left to chance", [](Parser& p) { p.set("TUTTI_RECORD", p.folder()); }},
+    {"replay", "--replay DIR", "repeat a recorded run", [](Parser& p) { p.set("TUTTI_REPLAY", p.folder()); }},
     {"profile", "--profile FILE", "write a profile as a web page",
      [](Parser& p) { p.set("TUTTI_PROFILE", p.report_file()); }},
     {"trace", "--trace FILE", "write a timeline for Perfetto",

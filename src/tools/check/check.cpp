@@ -2,6 +2,7 @@
 
 #include "base/immortal.hpp"
 #include "base/settings.hpp"
+#include "bootstrap/bootstrap.hpp"
 #include "coll/coll.hpp"
 #include "engine/lane.hpp"
 #include "engine/wait.hpp"
@@ -12,16 +13,10 @@
 #include "tools/check/leaks.hpp"
 #include "tools/check/marks.hpp"
 #include "tools/check/operations.hpp"
+#include "tools/check/races.hpp"
 
 namespace tutti::tools::check {
 namespace {
-
-bool has_open_session() {
-  for (HandleIndex index = 1; index < handle_table<Session>.end(); ++index) {
-    if (find_object<Session>(index)) return true;
-  }
-  return false;
-}
 
 // A send that nobody receives is only worth a warning, but would hang now that no send is buffered.
 class Sweeper final : public engine::Task {
@@ -50,8 +45,10 @@ void start() {
     start_observing(engine::kSendsAreSynchronous);
     listen_for_claims();
     listen_for_collectives();
+    listen_for_completions();
   }
-  set_watch(Watcher::check, {end_operation, follow_transfer});
+  is_following_buffers = true;
+  set_watch(Watcher::check, {end_operation, follow_transfer, begin_call});
   start_observing(engine::kArgumentsAreInspected);
 }
 
@@ -66,6 +63,7 @@ void finish(Comm& everyone) {
   }
   sweeper->is_dismissed = true;
   if (has_open_session()) return;
+  if (!bootstrap::job().survives_faults) report_unmet_collectives();
   report_unreceived_messages();
   report_leaks();
 }

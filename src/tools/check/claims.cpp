@@ -9,7 +9,9 @@
 
 #include "base/immortal.hpp"
 #include "base/serial.hpp"
+#include "bootstrap/bootstrap.hpp"
 #include "engine/peers.hpp"
+#include "tools/check/clock.hpp"
 #include "tools/messages.hpp"
 
 namespace tutti::tools::check {
@@ -21,9 +23,10 @@ struct MessageClaim {
   bool withdraws = false;
   Origin origin;
   TypeSignature signature;
+  Clock clock;
 
   static auto fields(auto& self) {
-    return std::tie(self.context, self.tag, self.withdraws, self.origin, self.signature);
+    return std::tie(self.context, self.tag, self.withdraws, self.origin, self.signature, self.clock);
   }
 };
 
@@ -56,9 +59,10 @@ void post_claim(PeerId to, const MessageClaim& claim) {
 }
 
 void compare_with_claim(CallSite site, const Data& data, PeerId peer, const MessageClaim& claim) {
-  const TypeSignature expected = TypeSignature::of_prefix(data, claim.signature.bytes);
+  const bool is_whole = Context::from_bits(claim.context).traffic() == Context::Traffic::partitioned;
+  const TypeSignature expected = TypeSignature::of_prefix(data, is_whole ? INT64_MAX : claim.signature.bytes);
   // A message that is too long is an error of the receive itself.
-  if (expected.bytes == claim.signature.bytes)
+  if (expected.bytes == claim.signature.bytes || expected.has_other_element(claim.signature) || is_whole)
     compare_signatures(Origin::of(site), expected, claim.origin, claim.signature, peer);
 }
 
@@ -67,7 +71,8 @@ void compare_with_claim(CallSite site, const Data& data, PeerId peer, const Mess
 void listen_for_claims() { set_reader(Subject::message_claim, read_message_claim); }
 
 void send_claim(const engine::Event& event, CallSite site, const Data& data) {
-  post_claim(event.peer, {event.context.bits(), event.tag, false, Origin::of(site), TypeSignature::of(data)});
+  post_claim(event.peer,
+             {event.context.bits(), event.tag, false, Origin::of(site), TypeSignature::of(data), *own_clock()});
 }
 
 void withdraw_claims(PeerId to, Context context, int tag) {
@@ -78,7 +83,9 @@ void withdraw_claims(PeerId to, Context context, int tag) {
 void check_message(const engine::Event& event, CallSite site, const Data& data) {
   const std::lock_guard hold{message_claims->mutex};
   const auto found = message_claims->unmatched.find({event.peer, event.context.bits(), event.tag});
-  if (found == message_claims->unmatched.end()) return;
+  if (found == message_claims->unmatched.end()) return note_blind_step();
+  // Another job numbers its ranks afresh.
+  to_int(event.peer) < bootstrap::job().size ? learn(found->second.front().clock) : note_blind_step();
   if (event.message) {
     message_claims->probed[event.message] = {event.peer, found->second.front()};
   } else if (data.is_valid()) {
@@ -96,15 +103,18 @@ void check_probed_message(const void* message, CallSite site, const Data& data) 
 }
 
 void compare_signatures(const Origin& receiver, const TypeSignature& expected, const Origin& sender,
-                        const TypeSignature& sent, PeerId peer) {
+                        const TypeSignature& sent, std::optional<PeerId> peer) {
   const TypeSignature::Fit fit = expected.fit(sent);
   if (fit == TypeSignature::Fit::matches) return;
-  const std::string detail = fmt::format("This call has {}, but {} has {} in {}.", expected.text,
-                                         engine::describe(peer), sent.text, sender.describe());
+  const std::string detail = peer ? fmt::format("This call has {}, but {} has {} in {}.", expected.text,
+                                                engine::describe(*peer), sent.text, sender.describe())
+                                  : fmt::format("This call moves {} into {}.", sent.text, expected.text);
   if (fit == TypeSignature::Fit::only_as_bytes) {
     return report_warning(receiver, sender, "typed data meets MPI_BYTE", detail + "\nUse one type on both sides.");
   }
-  report_error(receiver, sender, expected.bytes == sent.bytes ? "the types do not match" : "the counts do not match",
+  report_error(receiver, sender,
+               expected.bytes == sent.bytes || expected.has_other_element(sent) ? "the types do not match"
+                                                                                : "the counts do not match",
                detail + "\nBoth sides must describe the same sequence of basic types.");
 }
 

@@ -17,9 +17,9 @@ void withdraw_claims(PeerId to, Context context, int tag);
 void check_message(const engine::Event& event, CallSite site, const Data& data);
 void check_probed_message(const void* message, CallSite site, const Data& data);
 
-// Reports a difference, if there is one.
+// Reports a difference, if there is one. With no peer, one call names both sides.
 void compare_signatures(const Origin& receiver, const TypeSignature& expected, const Origin& sender,
-                        const TypeSignature& sent, PeerId peer);
+                        const TypeSignature& sent, std::optional<PeerId> peer);
 
 void report_unreceived_messages();
 

@@ -8,10 +8,12 @@
 
 #include "base/immortal.hpp"
 #include "base/serial.hpp"
+#include "bootstrap/bootstrap.hpp"
 #include "comm/registry.hpp"
 #include "comm/world.hpp"
 #include "engine/peers.hpp"
 #include "tools/check/claims.hpp"
+#include "tools/check/clock.hpp"
 #include "tools/check/operations.hpp"
 #include "tools/messages.hpp"
 
@@ -26,6 +28,7 @@ struct CollectiveClaim {
   int root = kUndefined;  // also for any root of an intercommunicator, whose groups name it differently
   std::string op;
   TypeSignature signature;
+  bool is_own = false;
 
   static auto fields(auto& self) {
     return std::tie(self.context, self.sequence, self.is_of_block, self.origin, self.root, self.op, self.signature);
@@ -69,6 +72,7 @@ void meet_claim(PeerId peer, CollectiveClaim claim, bool is_own) {
   const std::tuple key{peer, claim.context, claim.sequence, claim.is_of_block};
   const auto first = collective_claims->unmet.extract(key);
   if (!first) {
+    claim.is_own = is_own;
     collective_claims->unmet.emplace(key, std::move(claim));
   } else {
     is_own ? compare_claims(claim, peer, first.mapped()) : compare_claims(first.mapped(), peer, claim);
@@ -79,25 +83,6 @@ std::string describe_op(const Op* op) {
   if (!op) return {};
   if (!op->is_user()) return std::string{op->name()};
   return op->is_commutative() ? "a commutative user operation" : "a noncommutative user operation";
-}
-
-// The ranks of a side's blocks, by index; kProcNull where a block is not used.
-std::vector<int> list_partners(const CollectiveCall& call, bool sends) {
-  const Comm& comm = call.comm;
-  if (call.flow == Flow::none || !(sends ? call.out : call.in).block) return {};
-  if (call.flow == Flow::neighbors) {
-    if (!comm.neighbors) return {};
-    return sends ? comm.neighbors->destinations : comm.neighbors->sources;
-  }
-  if (call.flow != Flow::all) {
-    const bool is_side_of_root = sends == (call.flow == Flow::from_root);
-    if (!is_side_of_root)
-      return call.root >= 0 && call.root < comm.peers->size() ? std::vector{call.root} : std::vector<int>{};
-    if (call.root != (comm.is_inter() ? kRoot : comm.rank)) return {};
-  }
-  std::vector<int> ranks(comm.peers->size());
-  std::iota(ranks.begin(), ranks.end(), 0);
-  return ranks;
 }
 
 void add_accesses(Operation& operation, const Side& side, const std::vector<int>& partners, bool writes) {
@@ -155,21 +140,7 @@ bool is_alike_on_all_ranks(const Side& side) {
   return side.shape == Side::Shape::repeated || side.shape == Side::Shape::uniform;
 }
 
-}  // namespace
-
-void listen_for_collectives() {
-  set_reader(Subject::collective_claim,
-             [](PeerId from, Bytes body) { meet_claim(from, Decoder{body}.get<CollectiveClaim>(), false); });
-}
-
-void check_collective(const CollectiveCall& call) {
-  std::vector<int> destinations = list_partners(call, true);
-  std::vector<int> sources = list_partners(call, false);
-  Operation& operation = begin_operation();
-  add_accesses(operation, call.out, destinations, false);
-  add_accesses(operation, call.in, sources, true);
-  if (!is_checking) return;
-
+void make_claims(const CollectiveCall& call, std::vector<int> destinations, std::vector<int> sources) {
   Claimant claimant{call};
   // Only MPI_Finalize keeps the other ranks from exiting before a claim reaches them.
   if (comm::world_state() != comm::WorldState::running || !comm::strangers_in(call.comm).empty()) return;
@@ -190,6 +161,62 @@ void check_collective(const CollectiveCall& call) {
   }
   claimant.claim_blocks(call.out, destinations, true);
   claimant.claim_blocks(call.in, sources, false);
+}
+
+}  // namespace
+
+std::vector<int> list_partners(const CollectiveCall& call, bool sends) {
+  const Comm& comm = call.comm;
+  if (call.flow == Flow::none || !(sends ? call.out : call.in).block) return {};
+  if (call.flow == Flow::neighbors) {
+    if (!comm.neighbors) return {};
+    return sends ? comm.neighbors->destinations : comm.neighbors->sources;
+  }
+  if (call.flow != Flow::all) {
+    const bool is_side_of_root = sends == (call.flow == Flow::from_root);
+    if (!is_side_of_root)
+      return call.root >= 0 && call.root < comm.peers->size() ? std::vector{call.root} : std::vector<int>{};
+    if (call.root != (comm.is_inter() ? kRoot : comm.rank)) return {};
+  }
+  std::vector<int> ranks(comm.peers->size());
+  std::iota(ranks.begin(), ranks.end(), 0);
+  return ranks;
+}
+
+bool may_synchronize(const CollectiveCall& call) {
+  const std::string_view name = current_call->name;
+  const bool blocks = !name.starts_with("MPI_I") && !name.starts_with("MPI_File_i") &&
+                      name.find("_init") == name.npos && name.find("_begin") == name.npos;
+  return blocks && call.flow != Flow::neighbors && !bootstrap::job().survives_faults;
+}
+
+void listen_for_collectives() {
+  set_reader(Subject::collective_claim,
+             [](PeerId from, Bytes body) { meet_claim(from, Decoder{body}.get<CollectiveClaim>(), false); });
+}
+
+void check_collective(const CollectiveCall& call) {
+  std::vector<int> destinations = list_partners(call, true);
+  std::vector<int> sources = list_partners(call, false);
+  Operation& operation = begin_operation();
+  operation.is_collective = true;
+  add_accesses(operation, call.out, destinations, false);
+  add_accesses(operation, call.in, sources, true);
+  if (!is_checking) return;
+  make_claims(call, std::move(destinations), std::move(sources));
+  if (may_synchronize(call)) synchronize(call.comm);
+}
+
+void report_unmet_collectives() {
+  const std::lock_guard hold{collective_claims->mutex};
+  for (const auto& [key, claim] : collective_claims->unmet) {
+    if (claim.is_of_block) continue;
+    const std::string other = engine::describe(std::get<PeerId>(key));
+    report_error(
+        claim.origin, {}, "only some ranks made this collective call",
+        fmt::format("{} did, but {} did not.\nAll ranks of a communicator must make the same collective calls.",
+                    claim.is_own ? "This rank" : "Its neighbour " + other, claim.is_own ? other : "this rank"));
+  }
 }
 
 void forget_collectives(const Comm& comm) {

@@ -1,5 +1,6 @@
 // Checks that the ranks of a collective call agree. Each tells the next rank what it called, and where blocks differ
-// in size tells each receiver what it sends. Nobody waits for these claims, so the check changes no call's meaning.
+// in size tells each receiver what it sends. Nobody waits for these claims, but a blocking call then synchronizes, as
+// it may.
 #pragma once
 
 #include <functional>
@@ -34,8 +35,15 @@ struct CollectiveCall {
   const Op* op = nullptr;
 };
 
+// Whether the program's current call is a collective that could make every rank wait for all.
+bool may_synchronize(const CollectiveCall& call);
+// The ranks of a side's blocks, by index; kProcNull where a block is not used.
+std::vector<int> list_partners(const CollectiveCall& call, bool sends);
+
 void listen_for_collectives();
 void check_collective(const CollectiveCall& call);
 void forget_collectives(const Comm& comm);
+// Once every claim has arrived.
+void report_unmet_collectives();
 
 }  // namespace tutti::tools::check

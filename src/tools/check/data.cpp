@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "datatype/builtin.hpp"
 #include "datatype/signature.hpp"
 
 namespace tutti::tools::check {
@@ -19,7 +20,11 @@ TypeSignature TypeSignature::of_prefix(const Data& data, Count bytes) {
   return {consists_of(TypeId::mpi_packed) ? Nature::packed
           : consists_of(TypeId::mpi_byte) ? Nature::bytes
                                           : Nature::typed,
-          bytes, signature_hash(type, bytes), fmt::format("{} x {}", data.count, printable(type.describe()))};
+          bytes, signature_hash(type, bytes),
+          type.element() && bytes > 0 && datatype::builtin(type.element()->id()).value == TypeId{}
+              ? type.element()->index()
+              : 0,
+          fmt::format("{} x {}", data.count, printable(type.describe()))};
 }
 
 TypeSignature::Fit TypeSignature::fit(const TypeSignature& other) const {

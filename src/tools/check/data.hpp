@@ -27,13 +27,19 @@ struct TypeSignature {
   // Of no more than the first `bytes`, which is all that a shorter message must match.
   static TypeSignature of_prefix(const Data& data, Count bytes);
   Fit fit(const TypeSignature& other) const;
+  // Whether no count would make the two match.
+  bool has_other_element(const TypeSignature& other) const {
+    return nature == Nature::typed && other.nature == Nature::typed && element != 0 && other.element != 0 &&
+           element != other.element;
+  }
 
   Nature nature = Nature::unknown;
   Count bytes = 0;
   std::uint64_t hash = 0;
-  std::string text;  // such as "3 x MPI_INT"
+  HandleIndex element = 0;  // if it has only one basic type
+  std::string text;         // such as "3 x MPI_INT"
 
-  static auto fields(auto& self) { return std::tie(self.nature, self.bytes, self.hash, self.text); }
+  static auto fields(auto& self) { return std::tie(self.nature, self.bytes, self.hash, self.element, self.text); }
 };
 
 }  // namespace tutti::tools::check

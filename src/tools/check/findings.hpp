@@ -12,6 +12,8 @@ namespace tutti::tools::check {
 
 // False also where only buffers are marked for valgrind or AddressSanitizer.
 inline constinit bool is_checking = false;
+// True in both cases.
+inline constinit bool is_following_buffers = false;
 
 // A call of the program, in a form that another rank can print.
 struct Origin {

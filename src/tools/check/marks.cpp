@@ -60,6 +60,8 @@ bool start_marking() {
   return is_marking;
 }
 
+bool is_marking_memory() { return is_marking; }
+
 void require_addressable(const Buffer& buffer) {
   for_each_run(buffer, [](void* start, std::size_t size) {
     TUTTI_TELL_VALGRIND(CHECK_MEM_IS_ADDRESSABLE, start, size);

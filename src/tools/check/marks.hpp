@@ -7,6 +7,7 @@ namespace tutti::tools::check {
 
 // Whether there is such a tool, and TUTTI_MARK_BUFFERS allows it. Call it first; otherwise the rest do nothing.
 bool start_marking();
+bool is_marking_memory();
 
 // The tool reports any byte that the program may not touch.
 void require_addressable(const Buffer& buffer);

@@ -8,46 +8,17 @@
 #include "tools/check/marks.hpp"
 
 namespace tutti::tools::check {
-namespace {
-
-// A layout with more pieces is tracked by its first ones.
-constexpr int kMaxStretches = 4096;
-
-template <class Visit>
-void for_each_stretch(const Buffer& buffer, Visit visit) {
-  RunCursor cursor{buffer};
-  const Run* run = nullptr;
-  for (int i = 0; i < kMaxStretches && (run = cursor.next()); ++i) visit(run->address(buffer), run->length);
-}
-
-Count length_bound(Count length) { return static_cast<Count>(std::bit_ceil(static_cast<std::uint64_t>(length))); }
-
-}  // namespace
 
 void OwnedMemory::add(const Buffer& buffer, CallSite owner, std::vector<Lease>& leases) {
-  for_each_stretch(buffer, [&](Count start, Count length) {
-    leases.push_back(by_bound_[length_bound(length)].emplace(start, Stretch{start + length, owner}));
-  });
+  for (const Run& run : list_stretches(buffer)) leases.push_back(owners_.add(run, owner));
 }
 
-void OwnedMemory::remove(Lease lease) {
-  const auto alike = by_bound_.find(length_bound(lease->second.end - lease->first));
-  alike->second.erase(lease);
-  if (alike->second.empty()) by_bound_.erase(alike);
-}
-
-const CallSite* OwnedMemory::find_owner(const Buffer& buffer) const {
-  const CallSite* owner = nullptr;
-  if (by_bound_.empty()) return owner;
-  for_each_stretch(buffer, [&](Count start, Count length) {
-    for (const auto& [bound, stretches] : by_bound_) {
-      const auto end = stretches.lower_bound(start + length);
-      for (auto entry = stretches.upper_bound(start - bound); !owner && entry != end; ++entry) {
-        if (entry->second.end > start) owner = &entry->second.owner;
-      }
-    }
-  });
-  return owner;
+const CallSite* OwnedMemory::find_owner(const Buffer& buffer) {
+  if (owners_.size() == 0) return nullptr;
+  for (const Run& run : list_stretches(buffer)) {
+    if (const auto found = owners_.find(run, 1); !found.empty()) return &found[0]->second.value;
+  }
+  return nullptr;
 }
 
 std::uint64_t checksum(const Buffer& buffer, Count bytes) {

@@ -29,7 +29,9 @@ Inquiry::Step Inquiry::on_tick(const std::vector<int>& lost) {
 
 Inquiry::Step Inquiry::open_round(const std::vector<int>& lost) {
   has_news_ = false;
-  if (!has_overdue(latest_) && find_stuck_ranks(job_size_, with_lock_holders(latest_), lost).empty()) return {};
+  const bool seems_likely = !said_likely_ && is_likely_stuck(job_size_, latest_, lost);
+  if (!seems_likely && !has_overdue(latest_) && find_stuck_ranks(job_size_, with_lock_holders(latest_), lost).empty())
+    return {};
   round_is_open_ = true;
   for (const auto& entry : latest_) unanswered_.insert(entry.first);
   return {.round = ++round_, .ranks_to_ask = {unanswered_.begin(), unanswered_.end()}};
@@ -41,7 +43,9 @@ Inquiry::Step Inquiry::close_round(const std::vector<int>& lost) {
   for (const int rank : std::exchange(unanswered_, {})) latest_.erase(rank);
   Step step{.evidence = with_lock_holders(std::exchange(confirmed_, {}))};
   step.stuck = find_stuck_ranks(job_size_, step.evidence, lost);
-  step.overdue = step.stuck.empty() && has_overdue(step.evidence);
+  step.is_likely = step.stuck.empty() && !said_likely_ && is_likely_stuck(job_size_, step.evidence, lost);
+  said_likely_ |= step.is_likely;
+  step.overdue = step.stuck.empty() && !step.is_likely && has_overdue(step.evidence);
   said_overdue_ |= step.overdue;
   return step;
 }

@@ -17,8 +17,9 @@ class Inquiry {
     std::uint64_t round = 0;
     std::vector<int> ranks_to_ask;
     std::vector<int> stuck;  // proven
+    bool is_likely = false;  // nothing is proven, but nothing stirs either
     bool overdue = false;    // nothing is proven, but a rank has waited for very long
-    Snapshots evidence;      // for either finding
+    Snapshots evidence;      // for any finding
   };
 
   explicit Inquiry(int job_size) : job_size_{job_size} {}
@@ -41,6 +42,7 @@ class Inquiry {
   bool has_news_ = false;
   bool is_growing_ = false;
   bool said_overdue_ = false;
+  bool said_likely_ = false;
   int ticks_waited_ = 0;
 
   bool round_is_open_ = false;

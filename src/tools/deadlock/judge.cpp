@@ -5,6 +5,7 @@
 #include "base/immortal.hpp"
 #include "base/report.hpp"
 #include "bootstrap/bootstrap.hpp"
+#include "comm/runtime.hpp"
 #include "engine/biased_lock.hpp"
 #include "engine/failure.hpp"
 #include "engine/wait.hpp"
@@ -13,6 +14,7 @@
 #include "tools/deadlock/inquiry.hpp"
 #include "tools/deadlock/report.hpp"
 #include "tools/notes.hpp"
+#include "tools/replay/choices.hpp"
 
 namespace tutti::tools {
 namespace {
@@ -37,11 +39,25 @@ std::vector<int> lost_ranks() {
 [[noreturn]] void end_deadlocked_job(const Inquiry::Step& step) {
   const int size = bootstrap::job().size;
   std::string detail = describe_deadlock(size, step.evidence, step.stuck);
-  if (engine::is_observed(engine::kSendsAreSynchronous)) detail += "Under --check no standard send is buffered.\n";
+  if (engine::is_observed(engine::kSendsAreSynchronous))
+    detail += "Under --check no standard send is buffered, and every blocking collective synchronizes.\n";
+  detail += replay::describe_steering();
   report_for_job(
       fmt::format("deadlock: {} of {} can never go on, so the job is ended", wire::name_ranks(step.stuck), size),
       detail);
-  bootstrap::abort_job(1);
+  comm::end_job(1);
+}
+
+void report_likely_deadlock(const Snapshots& snapshots) {
+  const int size = bootstrap::job().size;
+  std::vector<int> ranks;
+  ranks.reserve(snapshots.size());
+  for (const auto& entry : snapshots) ranks.push_back(entry.first);
+  report_for_job(
+      fmt::format("likely deadlock: {} of {} have only waited for some seconds", wire::name_ranks(ranks), size),
+      describe_deadlock(size, snapshots, ranks) + replay::describe_steering() +
+          "Another thread or a loop of tests could still end this, so the job goes on.\n"
+          "If such pauses are expected, set TUTTI_STALL_REPORT=0.");
 }
 
 void report_long_waits(const Snapshots& snapshots) {
@@ -73,6 +89,7 @@ void hold_session() {
     if (!step) return;
     for (const int rank : step->ranks_to_ask) send_note(rank, wire::Topic::snapshot_request, step->round);
     if (!step->stuck.empty()) end_deadlocked_job(*step);
+    if (step->is_likely) report_likely_deadlock(step->evidence);
     if (step->overdue) report_long_waits(step->evidence);
   }
 }

@@ -1,6 +1,7 @@
 #include "tools/deadlock/prover.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace tutti::tools {
 namespace {
@@ -13,8 +14,8 @@ class Possibilities {
     for (int rank = 0; rank < job_size; ++rank) nodes_[rank].effects.push_back(any_rank_);
   }
 
-  void add(const Snapshot& snapshot) {
-    if (snapshot.escape == Snapshot::Escape::anything) allow(snapshot.rank);
+  void add(const Snapshot& snapshot, Snapshot::Escape sure_escape) {
+    if (snapshot.escape >= sure_escape) allow(snapshot.rank);
     if (snapshot.escape == Snapshot::Escape::any_rank) nodes_[any_rank_].effects.push_back(snapshot.rank);
     for (const Wait& wait : snapshot.waits) add(wait, snapshot.rank);
   }
@@ -79,6 +80,76 @@ bool lags(const Snapshot& snapshot, int peer, const Tally& as_peer_counts) {
   return own.received < as_peer_counts.sent || own.sent < as_peer_counts.received;
 }
 
+std::vector<int> find_ranks_without_way_out(int job_size, const Snapshots& snapshots, const std::vector<int>& lost,
+                                            Snapshot::Escape sure_escape) {
+  const auto is_lost = [&](int rank) { return std::find(lost.begin(), lost.end(), rank) != lost.end(); };
+  Possibilities possibilities{job_size};
+  std::vector<int> waiting;
+  for (int rank = 0; rank < job_size; ++rank) {
+    if (is_lost(rank)) continue;
+    const auto entry = snapshots.find(rank);
+    if (entry == snapshots.end()) {
+      possibilities.allow(rank);
+      continue;
+    }
+    waiting.push_back(rank);
+    possibilities.add(entry->second, sure_escape);
+    for (const Tally& exchange : entry->second.exchanges) {
+      const auto other = snapshots.find(static_cast<int>(exchange.peer));
+      if (other == snapshots.end() || is_lost(other->first)) continue;
+      if (lags(other->second, rank, exchange)) possibilities.allow(other->first);
+    }
+  }
+  possibilities.spread();
+  std::erase_if(waiting, [&](int rank) { return possibilities.is_possible(rank); });
+  return waiting;
+}
+
+// Whether `giver` has left for good without giving it. Another thread could cancel a message that is only waited for.
+bool has_forsaken(const Snapshot& giver, const Snapshot& waiter, const Wait& wait, const Want& want) {
+  if (!giver.is_finalizing || giver.escape >= Snapshot::Escape::own_code) return false;
+  if (want.kind == Want::Kind::collective) {
+    const auto count = std::ranges::find(giver.final_counts, want.context, &CollectiveCount::context);
+    return count != giver.final_counts.end() && count->begun < want.collectives_begun;
+  }
+  const auto is_ahead = [](const Snapshot& one, const Snapshot& other) {
+    return std::ranges::any_of(
+        one.exchanges, [&](const Tally& tally) { return tally.peer == other.rank && lags(other, one.rank, tally); });
+  };
+  const bool is_message = want.kind == Want::Kind::message || want.kind == Want::Kind::receiver;
+  return is_message && want.peer == giver.rank && !wait.call.starts_with("MPI_Wait") && !is_ahead(giver, waiter) &&
+         !is_ahead(waiter, giver);
+}
+
+// A thread whose call needs a rank that is in MPI_Finalize never returns, whatever the other threads do.
+std::vector<int> find_forsaken_ranks(const Snapshots& snapshots) {
+  std::set<std::tuple<RankSet, std::uint64_t, std::uint64_t>> possible_collectives;  // so that each is searched once
+  const auto is_forsaken = [&](const Snapshot& waiter, const Wait& wait) {
+    return !wait.any && !wait.is_polled && std::ranges::any_of(wait.wants, [&](const Want& want) {
+      const std::tuple key{want.givers, want.context, want.collectives_begun};
+      if (want.kind == Want::Kind::collective ? possible_collectives.contains(key) : want.peer < 0) return false;
+      const bool is_lost = std::ranges::any_of(want.givers.list(), [&](int rank) {
+        return snapshots.contains(rank) && has_forsaken(snapshots.at(rank), waiter, wait, want);
+      });
+      if (!is_lost && want.kind == Want::Kind::collective) possible_collectives.insert(key);
+      return is_lost;
+    });
+  };
+  const auto finalizes = [](const auto& entry) { return entry.second.is_finalizing; };
+  if (std::none_of(snapshots.begin(), snapshots.end(), finalizes)) return {};
+  std::vector<int> ranks;
+  bool has_found = false;
+  for (const auto& entry : snapshots) {
+    const Snapshot& snapshot = entry.second;
+    const bool is_stuck =
+        snapshot.escape == Snapshot::Escape::own_code && !snapshot.may_be_revoked &&
+        std::ranges::any_of(snapshot.waits, [&](const Wait& wait) { return is_forsaken(snapshot, wait); });
+    has_found |= is_stuck;
+    if (is_stuck || snapshot.is_finalizing) ranks.push_back(snapshot.rank);
+  }
+  return has_found ? ranks : std::vector<int>{};
+}
+
 using Holders = std::multimap<std::uint64_t, std::pair<int, HeldLock>>;  // by context
 
 void narrow_to_holder(Want& want, const Holders& holders) {
@@ -109,27 +180,14 @@ Snapshots with_lock_holders(Snapshots snapshots) {
 }
 
 std::vector<int> find_stuck_ranks(int job_size, const Snapshots& snapshots, const std::vector<int>& lost) {
-  const auto is_lost = [&](int rank) { return std::find(lost.begin(), lost.end(), rank) != lost.end(); };
-  Possibilities possibilities{job_size};
-  std::vector<int> waiting;
-  for (int rank = 0; rank < job_size; ++rank) {
-    if (is_lost(rank)) continue;
-    const auto entry = snapshots.find(rank);
-    if (entry == snapshots.end()) {
-      possibilities.allow(rank);
-      continue;
-    }
-    waiting.push_back(rank);
-    possibilities.add(entry->second);
-    for (const Tally& exchange : entry->second.exchanges) {
-      const auto other = snapshots.find(static_cast<int>(exchange.peer));
-      if (other == snapshots.end() || is_lost(other->first)) continue;
-      if (lags(other->second, rank, exchange)) possibilities.allow(other->first);
-    }
-  }
-  possibilities.spread();
-  std::erase_if(waiting, [&](int rank) { return possibilities.is_possible(rank); });
-  return waiting;
+  const std::vector<int> stuck = find_ranks_without_way_out(job_size, snapshots, lost, Snapshot::Escape::own_code);
+  return stuck.empty() ? find_forsaken_ranks(snapshots) : stuck;
+}
+
+bool is_likely_stuck(int job_size, const Snapshots& snapshots, const std::vector<int>& lost) {
+  return snapshots.size() + lost.size() >= static_cast<std::size_t>(job_size) &&
+         std::all_of(snapshots.begin(), snapshots.end(), [](const auto& entry) { return entry.second.is_idle; }) &&
+         find_ranks_without_way_out(job_size, snapshots, lost, Snapshot::Escape::anything).size() == snapshots.size();
 }
 
 }  // namespace tutti::tools

@@ -13,4 +13,7 @@ Snapshots with_lock_holders(Snapshots snapshots);
 // A rank with no snapshot may do anything, unless it is `lost`.
 std::vector<int> find_stuck_ranks(int job_size, const Snapshots& snapshots, const std::vector<int>& lost = {});
 
+// Whether every rank is idle, and only another thread or the end of a loop of tests could get the job going again.
+bool is_likely_stuck(int job_size, const Snapshots& snapshots, const std::vector<int>& lost = {});
+
 }  // namespace tutti::tools

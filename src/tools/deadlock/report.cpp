@@ -57,7 +57,7 @@ struct AlikeWaits {
         return fmt::format("{} to receive its message with {} on {}", peer_text(index), tag_text(index), want.comm);
       case Want::Kind::collective: return "the other ranks of " + want.comm;
       case Want::Kind::lock:
-        return fmt::format("{} lock of a window at {}", want.exclusive ? "an exclusive" : "a shared",
+        return fmt::format("{} lock of {} at {}", want.exclusive ? "an exclusive" : "a shared", want.comm,
                            want.peer == kAnySource ? "every rank" : peer_text(index));
       case Want::Kind::outside: break;
     }

@@ -12,6 +12,7 @@
 #include "engine/peers.hpp"
 #include "object/comm_details.hpp"
 #include "object/predefined.hpp"
+#include "object/session.hpp"
 #include "os/files.hpp"
 #include "os/thread.hpp"
 #include "p2p/inspect.hpp"
@@ -69,6 +70,7 @@ Want want_of(const Need& need) {
   }
   if (need.kind == Need::Kind::members) {
     want.kind = Want::Kind::collective;
+    want.collectives_begun = coll::calls_begun(*need.comm);
     return want;
   }
   want.kind = need.kind == Need::Kind::message ? Want::Kind::message : Want::Kind::receiver;
@@ -106,10 +108,8 @@ void add_collectives(const Comm& comm, std::vector<PastCollective>& collectives)
 
 Portrait portray(const engine::Awaited& awaited) {
   Portrait portrait{.wait = {.call = "a call", .any = awaited.any}};
-  if (current_call) {
-    portrait.wait.call = current_call->name;
-    portrait.wait.place = os::place_of_call(current_call->caller);
-  }
+  if (current_call) portrait.wait.call = current_call->name;
+  portrait.is_finalizing = portrait.wait.call == "MPI_Finalize" && !has_open_session();
   std::set<const Comm*> comms{find_object<Comm>(static_cast<HandleIndex>(CommId::mpi_comm_world))};
   std::set<std::tuple<Need::Kind, const Comm*, int>> seen;
   for (const Need& need : list_needs(awaited)) {
@@ -122,16 +122,24 @@ Portrait portray(const engine::Awaited& awaited) {
   return portrait;
 }
 
-Snapshot::Escape find_escape(std::size_t stalled_threads) {
+Snapshot::Escape find_escape(std::size_t stalled_threads, bool is_finalizing) {
   using enum Snapshot::Escape;
-  const bool threads_may_call = comm::highest_thread_level() == ThreadLevel::multiple;
-  if (threads_may_call && count_program_threads() != static_cast<Count>(stalled_threads)) return anything;
   // Its sender still says that it waits for a receiver.
   if (p2p::moving_count() > 0) return anything;
   bool depends_on_others = bootstrap::job().survives_faults;
   engine::for_each_lane([&](const engine::Lane& lane) { depends_on_others |= !lane.tasks.is_empty(); });
-  if (!depends_on_others) return none;
-  return engine::knows_other_jobs() ? anything : any_rank;
+  if (depends_on_others && engine::knows_other_jobs()) return anything;
+  const bool threads_may_call = !is_finalizing && comm::highest_thread_level() == ThreadLevel::multiple;
+  if (threads_may_call && count_program_threads() != static_cast<Count>(stalled_threads)) return own_code;
+  return depends_on_others ? any_rank : none;
+}
+
+std::vector<CollectiveCount> count_collectives() {
+  std::vector<CollectiveCount> counts;
+  for (HandleIndex index = 1; index < handle_table<Comm>.end(); ++index) {
+    if (const Comm* comm = find_object<Comm>(index)) counts.push_back({comm->context.bits(), coll::calls_begun(*comm)});
+  }
+  return counts;
 }
 
 std::vector<HeldLock> list_held_locks() {

@@ -7,7 +7,8 @@
 namespace tutti::tools {
 
 struct Portrait {
-  Wait wait;
+  Wait wait;  // but for its place
+  bool is_finalizing = false;
   std::vector<PastCollective> collectives;  // on the communicators that it waits on
 };
 
@@ -17,7 +18,10 @@ void add_collectives(const Comm& comm, std::vector<PastCollective>& collectives)
 // Of the calling thread's wait.
 Portrait portray(const engine::Awaited& awaited);
 
-Snapshot::Escape find_escape(std::size_t stalled_threads);
+Snapshot::Escape find_escape(std::size_t stalled_threads, bool is_finalizing);
+
+// No other thread may be making or freeing a communicator.
+std::vector<CollectiveCount> count_collectives();
 
 // No other thread may be making or freeing a window.
 std::vector<HeldLock> list_held_locks();

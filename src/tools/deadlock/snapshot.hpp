@@ -23,10 +23,12 @@ struct Want {
   int peer = kAnySource;  // for a lock, its rank
   int tag = kAnyTag;
   bool exclusive = false;
-  RankSet givers;  // any one of these could provide it; empty if something beyond the job could
+  std::uint64_t collectives_begun = 0;  // on the communicator
+  RankSet givers;                       // any one of these could provide it; empty if something beyond the job could
 
   static auto fields(auto& self) {
-    return std::tie(self.kind, self.context, self.comm, self.peer, self.tag, self.exclusive, self.givers);
+    return std::tie(self.kind, self.context, self.comm, self.peer, self.tag, self.exclusive, self.collectives_begun,
+                    self.givers);
   }
 };
 
@@ -37,8 +39,11 @@ struct Wait {
   bool any = false;  // one of the wants is enough
   std::vector<Want> wants;
   std::int64_t seconds = 0;
+  bool is_polled = false;
 
-  static auto fields(auto& self) { return std::tie(self.call, self.place, self.any, self.wants, self.seconds); }
+  static auto fields(auto& self) {
+    return std::tie(self.call, self.place, self.any, self.wants, self.seconds, self.is_polled);
+  }
 };
 
 // The messages exchanged with one peer so far.
@@ -62,6 +67,11 @@ struct HeldLock {
   int is_exclusive;
 };
 
+struct CollectiveCount {
+  std::uint64_t context;
+  std::uint64_t begun;
+};
+
 struct PastCollective {
   std::uint64_t context = 0;
   int leader = 0;  // tells apart communicators with no common member, which may have one context
@@ -80,23 +90,29 @@ struct Snapshot {
   enum class Escape : std::uint8_t {
     none,
     any_rank,  // by a revoke, or by feeding a nonblocking collective that this rank passes on
-    anything,  // such as another thread
+    own_code,  // another thread, or the loop around a test
+    anything,
   };
 
   int rank = 0;
-  std::uint64_t version = 0;  // the same for as long as nothing happens in the rank
-  std::uint64_t round = 0;    // of the request that this answers, if any
-  bool overdue = false;       // has waited for TUTTI_STALL_REPORT
+  std::uint64_t version = 0;   // the same for as long as nothing happens in the rank
+  std::uint64_t round = 0;     // of the request that this answers, if any
+  bool overdue = false;        // has waited for TUTTI_STALL_REPORT
+  bool is_idle = false;        // the process has computed nothing for some seconds
+  bool is_finalizing = false;  // so it will begin nothing more
+  bool may_be_revoked = false;
   Escape escape = Escape::none;
   std::vector<Wait> waits;
   std::vector<Tally> exchanges;  // by ascending peer
   std::vector<Unreceived> unreceived;
   std::vector<HeldLock> locks;
   std::vector<PastCollective> collectives;
+  std::vector<CollectiveCount> final_counts;  // of all its communicators, if it is finalizing
 
   static auto fields(auto& self) {
-    return std::tie(self.rank, self.version, self.round, self.overdue, self.escape, self.waits, self.exchanges,
-                    self.unreceived, self.locks, self.collectives);
+    return std::tie(self.rank, self.version, self.round, self.overdue, self.is_idle, self.is_finalizing,
+                    self.may_be_revoked, self.escape, self.waits, self.exchanges, self.unreceived, self.locks,
+                    self.collectives, self.final_counts);
   }
 };
 

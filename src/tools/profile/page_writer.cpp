@@ -6,15 +6,16 @@
 
 #include "os/files.hpp"
 #include "tools/profile/json.hpp"
+#include "tools/profile/lateness.hpp"
 #include "tools/profile/page.hpp"
 #include "tools/profile/writers.hpp"
+#include "tools/python.hpp"
 
 namespace tutti::tools {
 namespace {
 
 constexpr int kProfileVersion = 1;
-// In a larger job, a row or column of the heat map stands for several ranks.
-constexpr int kMaxMapSide = 256;
+constexpr std::size_t kMostCauses = 20;
 
 struct LineTotal {
   Count calls = 0;
@@ -27,7 +28,7 @@ struct LineTotal {
 class PageWriter final : public RecordWriter {
  public:
   PageWriter(Output output, int job_size)
-      : output_{std::move(output)}, job_size_{job_size}, ranks_per_cell_{(job_size + kMaxMapSide - 1) / kMaxMapSide} {}
+      : output_{std::move(output)}, job_size_{job_size}, ranks_per_cell_{ranks_per_cell(job_size)} {}
 
   void add(int rank, const RankRecord& record, const std::vector<std::string>& lines) override {
     std::map<std::string, os::Nanoseconds> by_call;
@@ -52,42 +53,63 @@ class PageWriter final : public RecordWriter {
                                  })));
     add_volumes(sent_, rank, record.sent);
     add_volumes(carried_, rank, record.carried);
-    sizes_.resize(std::max(sizes_.size(), record.sizes.size()));
-    for (std::size_t width = 0; width < record.sizes.size(); ++width) {
-      sizes_[width].messages += record.sizes[width].messages;
-      sizes_[width].bytes += record.sizes[width].bytes;
-    }
+    add_volumes(data_, rank, record.given);
+    add_volumes(data_, rank, record.fetched, true);
+    add_sizes(sizes_, record.sizes);
+    add_sizes(data_sizes_, record.data_sizes);
+    lateness_.add(rank, record, lines);
   }
 
   void finish() override {
-    const auto line_json = [](const auto& entry) {
+    Lateness::Findings findings = lateness_.find();
+    findings.causes.resize(std::min(findings.causes.size(), kMostCauses));
+    const auto line_json = [&](const auto& entry) {
       const auto& [line, total] = entry;
-      return fmt::format(R"({{"call":{},"line":{},"calls":{},"time":{},"ranks":{},"longest":{},"slowestRank":{}}})",
-                         json_string(line.first), json_string(line.second), total.calls, total.time, total.ranks,
-                         total.longest, total.slowest_rank);
+      const Lateness::Share share = findings.shares[line];
+      const double waiting =
+          share.inside == 0 ? 0 : static_cast<double>(share.waiting) / static_cast<double>(share.inside);
+      return fmt::format(
+          R"({{"call":{},"line":{},"calls":{},"time":{},"ranks":{},"longest":{},"slowestRank":{},"waiting":{:.0f}}})",
+          json_string(line.first), json_string(line.second), total.calls, total.time, total.ranks, total.longest,
+          total.slowest_rank, waiting * static_cast<double>(total.time));
     };
     const auto size_json = [](const SizeClass& size) { return fmt::format("[{},{}]", size.messages, size.bytes); };
     constexpr std::string_view kSlot = "PROFILE_JSON";
     const std::size_t slot = kProfilePage.find(kSlot);
     output_(kProfilePage.substr(0, slot));
-    output_(fmt::format(R"({{"format":"tutti-profile","version":{},"program":{},"size":{},"ranksPerCell":{},)"
-                        R"("ranks":{},"lines":{},"sizes":{},"sent":{},"carried":{}}})",
-                        kProfileVersion, json_string(os::base_name(os::real_path("/proc/self/exe"))), job_size_,
-                        ranks_per_cell_, json_array(ranks_, std::identity{}), json_array(lines_, line_json),
-                        json_array(sizes_, size_json), map_json(sent_), map_json(carried_)));
+    output_(fmt::format(
+        R"({{"format":"tutti-profile","version":{},"program":{},"size":{},"ranksPerCell":{},)"
+        R"("ranks":{},"lines":{},"sizes":{},"sent":{},"carried":{},"data":{},"dataSizes":{},"samplePeriod":{},"causes":{}}})",
+        kProfileVersion, json_string(program_name()), job_size_, ranks_per_cell_, json_array(ranks_, std::identity{}),
+        json_array(lines_, line_json), json_array(sizes_, size_json), map_json(sent_), map_json(carried_),
+        map_json(data_), json_array(data_sizes_, size_json), findings.period, json_array(findings.causes, cause_json)));
     output_(kProfilePage.substr(slot + kSlot.size()));
   }
 
  private:
-  using Line = std::pair<std::string, std::string>;  // the call, and its place
+  using Line = Lateness::Line;
   using HeatMap = std::map<std::pair<int, int>, SizeClass>;
 
-  void add_volumes(HeatMap& map, int rank, const std::vector<PeerVolume>& volumes) const {
+  void add_volumes(HeatMap& map, int rank, const std::vector<PeerVolume>& volumes, bool are_inward = false) const {
     for (const PeerVolume& volume : volumes) {
       if (volume.rank >= job_size_ || volume.messages == 0) continue;
-      SizeClass& cell = map[{rank / ranks_per_cell_, volume.rank / ranks_per_cell_}];
-      cell = {cell.messages + volume.messages, cell.bytes + volume.bytes};
+      const int own = rank / ranks_per_cell_;
+      const int other = static_cast<int>(volume.rank) / ranks_per_cell_;
+      map[are_inward ? std::pair{other, own} : std::pair{own, other}] += {volume.messages, volume.bytes};
     }
+  }
+
+  static std::string cause_json(const Lateness::Cause& cause) {
+    const auto largest = [](const auto& times) {
+      return *std::ranges::max_element(times, {}, [](const auto& entry) { return entry.second; });
+    };
+    const auto line_json = [](const Line& line) {
+      return fmt::format("[{},{}]", json_string(line.first), json_string(line.second));
+    };
+    const auto [rank, for_rank] = largest(cause.by_late_rank);
+    return fmt::format(R"({{"from":{},"to":{},"waited":{},"ranks":{},"rank":{},"waitedForRank":{},"waitIn":{}}})",
+                       line_json(cause.from), line_json(cause.to), cause.waited, cause.by_late_rank.size(), rank,
+                       for_rank, line_json(largest(cause.by_waiting_line).first));
   }
 
   static std::string map_json(const HeatMap& map) {
@@ -104,6 +126,9 @@ class PageWriter final : public RecordWriter {
   std::vector<SizeClass> sizes_;
   HeatMap sent_;
   HeatMap carried_;
+  HeatMap data_;
+  std::vector<SizeClass> data_sizes_;
+  Lateness lateness_;
 };
 
 }  // namespace

@@ -3,12 +3,14 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <map>
 
 #include "base/immortal.hpp"
 #include "base/serial.hpp"
 #include "base/settings.hpp"
 #include "bootstrap/bootstrap.hpp"
+#include "coll/coll.hpp"
 #include "os/files.hpp"
 #include "p2p/p2p.hpp"
 #include "tools/profile/writers.hpp"
@@ -61,6 +63,13 @@ void hand_in(Comm& everyone, const RankRecord& record) {
   p2p::send(writer, Buffer::of(Encoder{}.put(record).bytes()));
 }
 
+void shift_timeline(RankRecord& record, os::Nanoseconds lag) {
+  for (TracedCall& call : record.timeline) {
+    call.begin += lag;
+    call.end += lag;
+  }
+}
+
 RankRecord fetch_record(Comm& everyone, int rank) {
   const p2p::Route route = record_route(everyone, rank);
   os::Nanoseconds lag = 0;
@@ -75,16 +84,16 @@ RankRecord fetch_record(Comm& everyone, int rank) {
   auto record = Decoder{bytes}.get<RankRecord>();
   const bootstrap::Job& job = bootstrap::job();
   if (job.host_of(to_int(everyone.group->peer(rank))) == job.host_of(job.rank)) return record;
-  for (TracedCall& call : record.timeline) {
-    call.begin += lag;
-    call.end += lag;
-  }
+  shift_timeline(record, lag);
   return record;
 }
 
 class Scribe {
  public:
   Scribe() {
+    // A job can be cut short just as it finishes.
+    static std::atomic<bool> is_taken{false};
+    if (is_taken.exchange(true)) return;
     attempt([&] {
       if (!page_path->empty()) writers_.push_back(make_page_writer(open_output(*page_path), bootstrap::job().size));
       if (!trace_path->empty()) writers_.push_back(make_trace_writer(open_output(*trace_path)));
@@ -125,20 +134,34 @@ class Scribe {
 
 }  // namespace
 
-bool start_profile() {
+void start_profile() {
   *page_path = output_path("TUTTI_PROFILE");
   *trace_path = output_path("TUTTI_TRACE");
-  if (page_path->empty() && trace_path->empty()) return false;
+  if (!is_profiling()) return;
   start_recording(trace_path->empty() ? 0 : setting("TUTTI_TRACE_CALLS").number());
-  return true;
 }
 
 void write_profile(Comm& everyone, const RankRecord& own) {
+  coll::barrier(everyone);  // until all are here, the job may still be cut short
   if (everyone.rank != 0) return hand_in(everyone, own);
   Scribe scribe;
   scribe.add(bootstrap::job().rank, own);
   for (int rank = 1; rank < everyone.size(); ++rank) {
     scribe.add(to_int(everyone.group->peer(rank)), fetch_record(everyone, rank));
+  }
+  scribe.finish();
+}
+
+bool is_profiling() { return !page_path->empty() || !trace_path->empty(); }
+
+void write_profile(const std::function<std::optional<RankRecord>(int rank)>& fetch) {
+  Scribe scribe;
+  const os::Nanoseconds own_offset = stop_recording().calendar_offset;
+  for (int rank = 0; rank < bootstrap::job().size; ++rank) {
+    std::optional<RankRecord> record = fetch(rank);
+    if (!record) continue;
+    shift_timeline(*record, record->calendar_offset - own_offset);
+    scribe.add(rank, *record);
   }
   scribe.finish();
 }
