@@ -13,8 +13,8 @@ MOVES_DATA = re.compile(
     r"|(?:neighbor_)?(?:all)?(?:gatherv?|toall[vw]?)|(?:all)?reduce|reduce_scatter(?:_block)?)(?:_init)?"
 )
 ACCESSES_WINDOW = re.compile(r"r?(put|get|accumulate|get_accumulate)|(fetch_and_op|compare_and_swap)")
-ENDS_ACCESSES = re.compile(r"win_(?:fence|complete|unlock(?:_all)?|flush(?:_local)?(?:_all)?)")
-BEGINS_ACCESSES = re.compile(r"win_lock(?:_all)?")
+RELEASES = re.compile(r"win_(?:fence|post|complete|unlock(?:_all)?|flush(?:_local)?(?:_all)?)")
+ACQUIRES = re.compile(r"win_(?:lock(?:_all)?|wait|test)")
 ACCESSES_FILE = re.compile(r"file_i?(read|write)(?:_at)?(?:_shared|(_all|_ordered)(?:_begin)?)?")
 PARTITIONED = re.compile(r"p(?:send|recv)_init|pready(?:_range|_list)?")
 FREES = re.compile(r"\w+_(?:free|disconnect|close)")
@@ -47,7 +47,7 @@ def before(procedure: Procedure, arguments: dict[str, str]) -> list[str]:
     if match := ACCESSES_FILE.fullmatch(name):
         flags = [str(flag).lower() for flag in (match[1] == "read", match[2] is not None)]
         return [when_on("file_access", [*(arguments[word] for word in ("fh", "buf", "count", "datatype")), *flags])]
-    if ENDS_ACCESSES.fullmatch(name) or PARTITIONED.fullmatch(name):
+    if RELEASES.fullmatch(name) or PARTITIONED.fullmatch(name):
         return [when_on(name, told(procedure, arguments))]
     if FREES.fullmatch(procedure.name):
         return [when_on("freeing", [arguments[name]]) for name in objects(procedure, "inout", OWNED)]
@@ -63,6 +63,6 @@ def after(procedure: Procedure, arguments: dict[str, str]) -> list[str]:
         given = [value for parameter, value in arguments.items() if parameter != "request"]
         request = [f"&static_cast<Request*&>({arguments['request']})"] if "request" in arguments else []
         return [when_on(match[1] or match[2], given + request), *steps]
-    if BEGINS_ACCESSES.fullmatch(name):
+    if ACQUIRES.fullmatch(name):
         return [when_on(name, list(arguments.values()))]
     return steps

@@ -64,8 +64,11 @@ TUTTI_INSPECTOR compare_and_swap(const void* origin, const void* compare, void* 
                                  Count displacement, Win& win);
 TUTTI_INSPECTOR win_lock(int lock_type, int rank, int assertions, Win& win);
 TUTTI_INSPECTOR win_lock_all(int assertions, Win& win);
+TUTTI_INSPECTOR win_wait(Win& win);
+TUTTI_INSPECTOR win_test(Win& win, bool& flag);
 
 TUTTI_INSPECTOR win_fence(int assertions, Win& win);
+TUTTI_INSPECTOR win_post(Group& group, int assertions, Win& win);
 TUTTI_INSPECTOR win_complete(Win& win);
 TUTTI_INSPECTOR win_unlock(int rank, Win& win);
 TUTTI_INSPECTOR win_unlock_all(Win& win);

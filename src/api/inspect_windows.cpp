@@ -72,6 +72,12 @@ void win_fence(int /*assertions*/, Win& win) {
   tools::check::on_fence(win);
 }
 
+void win_test(Win& win, bool& flag) {
+  if (flag) win_wait(win);
+}
+
+void win_wait(Win& win) { tools::check::on_exposure_over(win); }
+void win_post(Group& /*group*/, int /*assertions*/, Win& win) { tools::check::on_post(win); }
 void win_complete(Win& win) { win_flush_all(win); }
 void win_unlock(int rank, Win& win) { tools::check::on_unlock(win, rank); }
 void win_unlock_all(Win& win) { win_unlock(kAnySource, win); }

@@ -80,12 +80,14 @@ void withdraw_claims(PeerId to, Context context, int tag) {
   post_claim(to, {.context = context.bits(), .tag = tag, .withdraws = true});
 }
 
-void check_message(const engine::Event& event, CallSite site, const Data& data) {
+Clock check_message(const engine::Event& event, CallSite site, const Data& data) {
   const std::lock_guard hold{message_claims->mutex};
   const auto found = message_claims->unmatched.find({event.peer, event.context.bits(), event.tag});
-  if (found == message_claims->unmatched.end()) return note_blind_step();
   // Another job numbers its ranks afresh.
-  to_int(event.peer) < bootstrap::job().size ? learn(found->second.front().clock) : note_blind_step();
+  const bool has_clock = found != message_claims->unmatched.end() && to_int(event.peer) < bootstrap::job().size;
+  if (!has_clock) note_blind_step();
+  if (found == message_claims->unmatched.end()) return {};
+  Clock clock = has_clock ? found->second.front().clock : Clock{};
   if (event.message) {
     message_claims->probed[event.message] = {event.peer, found->second.front()};
   } else if (data.is_valid()) {
@@ -93,6 +95,7 @@ void check_message(const engine::Event& event, CallSite site, const Data& data) 
   }
   found->second.pop_front();
   if (found->second.empty()) message_claims->unmatched.erase(found);
+  return clock;
 }
 
 void check_probed_message(const void* message, CallSite site, const Data& data) {

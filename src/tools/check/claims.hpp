@@ -1,6 +1,7 @@
 // Ahead of each of the program's messages goes a claim: who sent it, and with which types.
 #pragma once
 
+#include "tools/check/clock.hpp"
 #include "tools/check/data.hpp"
 #include "tools/check/findings.hpp"
 
@@ -14,7 +15,8 @@ void send_claim(const engine::Event& event, CallSite site, const Data& data);
 void withdraw_claims(PeerId to, Context context, int tag);
 
 // On the event `matched`. A probe has no data yet, and the claim then waits for `check_probed_message`.
-void check_message(const engine::Event& event, CallSite site, const Data& data);
+// Returns the clock of the send.
+Clock check_message(const engine::Event& event, CallSite site, const Data& data);
 void check_probed_message(const void* message, CallSite site, const Data& data);
 
 // Reports a difference, if there is one. With no peer, one call names both sides.

@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include "tools/check/clock.hpp"
 #include "tools/check/data.hpp"
 #include "tools/check/ownership.hpp"
 
@@ -42,6 +43,8 @@ class Operation : public std::enable_shared_from_this<Operation> {
   Data sent;
   Data received;
   std::optional<engine::Event> posted_send;
+  Clock senders;  // which the program comes after once it has seen the operation complete
+  bool outlasts_call = false;
   bool is_collective = false;
   bool is_one_sided = false;
   bool is_partitioned = false;

@@ -24,6 +24,7 @@ Immortal<OperationsByRequest> of_receives;  // the library's transfers, from pos
 constinit thread_local SharedOperation* of_this_call = nullptr;
 
 void set_operation_of_call(SharedOperation operation) {
+  if (of_this_call && !(*of_this_call)->outlasts_call) learn((*of_this_call)->senders);
   delete std::exchange(of_this_call, operation ? new SharedOperation{std::move(operation)} : nullptr);
 }
 
@@ -39,6 +40,7 @@ SharedOperation operation_of(const Request& request) {
 
 void release(Operation& operation) {
   unwatch_collective(operation);
+  learn(std::exchange(operation.senders, {}));
   operation.release();
 }
 
@@ -71,7 +73,9 @@ void on_posted(const engine::Event& event) {
 void on_matched(const engine::Event& event) {
   const SharedOperation operation = find_operation(*of_receives, event.request);
   if (operation) operation->set_landing(true);
-  check_message(event, operation ? operation->site : CallSite{}, operation ? operation->received : Data{});
+  const Clock sender =
+      check_message(event, operation ? operation->site : CallSite{}, operation ? operation->received : Data{});
+  operation && !operation->is_partitioned ? operation->senders.join(sender) : learn(sender);
 }
 
 }  // namespace
@@ -91,6 +95,7 @@ void attach_request(const Request& request) {
   if (!of_this_call || (*of_this_call)->site != current_site()) return;
   const std::lock_guard hold{operations_mutex};
   (*of_programs_requests)[&request] = *of_this_call;
+  (*of_this_call)->outlasts_call = true;
   if (request.persistent) return;
   (*of_this_call)->own(false);
   watch_collective(**of_this_call);

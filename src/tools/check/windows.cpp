@@ -75,6 +75,9 @@ void follow_at_target(const WindowCall& call) {
               compares ? (fetches ? call.result : call.origin).buffer().part(0, place.size) : Buffer{});
 }
 
+// Of each MPI_Win_post, to which the messages of MPI_Win_complete belong. Under operations_mutex.
+Immortal<std::multimap<std::uint64_t, std::shared_ptr<Operation>>> exposures;
+
 struct FinishedAccess final : Request {
   FinishedAccess() { finish(); }
 };
@@ -128,6 +131,19 @@ void check_access(const WindowCall& call, Request** request) {
 void on_lock(Win& window, int rank, Hold hold) {
   if (rank != kProcNull && follows_races(window.comm()))
     tell_of_lock(window, rank == kAnySource ? window.comm().rank : rank, hold);
+}
+
+void on_post(Win& window) {
+  if (!follows_races(window.comm())) return;
+  Operation& operation = begin_operation();
+  operation.outlasts_call = true;
+  const std::lock_guard hold{operations_mutex};
+  exposures->emplace(region_of(window), operation.shared_from_this());
+}
+
+void on_exposure_over(Win& window) {
+  const std::lock_guard hold{operations_mutex};
+  while (const auto exposure = exposures->extract(region_of(window))) learn(exposure.mapped()->senders);
 }
 
 void on_flush_local(Win& window, int rank) {

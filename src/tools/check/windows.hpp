@@ -28,10 +28,12 @@ void check_access(const WindowCall& call, Request** request);
 
 // These come after the call that they name.
 void on_lock(Win& window, int rank, Hold hold);
+void on_exposure_over(Win& window);
 // These come before. A rank of kAnySource stands for all.
 void on_flush_local(Win& window, int rank);
 void on_flush(Win& window, int rank);
 void on_unlock(Win& window, int rank);
 void on_fence(Win& window);
+void on_post(Win& window);
 
 }  // namespace tutti::tools::check
