@@ -20,7 +20,7 @@ using tools::check::Side;
 void show(const tools::check::CollectiveCall& call) {
   tools::record_collective(call);
   if (tools::check::is_following_buffers) tools::check::check_collective(call);
-  if (tools::check::may_synchronize(call) && tools::replay::synchronizes(call.comm)) coll::barrier(call.comm);
+  if (tools::replay::synchronizes(call.comm) && tools::check::may_synchronize(call)) coll::barrier(call.comm);
 }
 
 Side same_block(const void* base, Count count, const Datatype* type) {

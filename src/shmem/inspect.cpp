@@ -51,12 +51,15 @@ void access(Remote at, Count size, Access what, const void* local, const Datatyp
 }
 
 void delivery(int pe) {
-  for (const Zone& zone : symmetric.zones()) check::complete_accesses(region_of(*zone.space), pe, check::Extent::all);
+  for (const Zone& zone : symmetric.zones())
+    check::complete_accesses(region_of(*zone.space), pe, check::Extent::stores);
 }
 
 void quiet(int pe) {
-  for (const Zone& zone : symmetric.zones()) check::release_origins(region_of(*zone.space), pe);
-  delivery(pe);
+  for (const Zone& zone : symmetric.zones()) {
+    check::release_origins(region_of(*zone.space), pe);
+    check::complete_accesses(region_of(*zone.space), pe, check::Extent::all);
+  }
 }
 
 void collective(Comm& team, Count bytes_for_each) {

@@ -46,6 +46,12 @@ SCENARIO(relies_on_not_synchronizing) {
   if (rank == 0) MPI_Send(numbers, 1, MPI_INT, 1, 0, WORLD);
 }
 
+SCENARIO(empty_collective) {
+  if (rank == 1) MPI_Recv(numbers, 1, MPI_INT, 0, 0, WORLD, IGNORE);
+  MPI_Bcast(others, 0, MPI_INT, 1, WORLD);
+  if (rank == 0) MPI_Send(numbers, 1, MPI_INT, 1, 0, WORLD);
+}
+
 SCENARIO(changed_collective_buffer) {
   if (rank == 0) MPI_Recv(others, 1, MPI_INT, 1, 0, WORLD, IGNORE);
   MPI_Ibcast(numbers, 2, MPI_INT, 0, WORLD, requests);  // @ibcast

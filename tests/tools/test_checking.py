@@ -60,6 +60,7 @@ def test_other_types_are_not_called_other_counts():
 def test_a_collective_needs_every_rank_and_may_synchronize():
     expect(check("lone_collective"), 1, f"{at('lone')}: error: only some ranks made this collective call")
     expect(check("relies_on_not_synchronizing"), 1, f"MPI_Bcast at {at('early_root')}", "collective synchronizes")
+    expect(check("empty_collective"), 0)
 
 
 def test_a_pending_collectives_receive_buffer_must_be_left_alone():

@@ -140,6 +140,17 @@ bool is_alike_on_all_ranks(const Side& side) {
   return side.shape == Side::Shape::repeated || side.shape == Side::Shape::uniform;
 }
 
+// All ranks come to the same answer.
+bool moves_nothing(const CollectiveCall& call) {
+  if (call.flow == Flow::none || call.comm.is_inter() || !is_alike_on_all_ranks(call.out) ||
+      !is_alike_on_all_ranks(call.in))
+    return false;
+  const auto is_empty = [&](const Side& side, bool sends) {
+    return list_partners(call, sends).empty() || TypeSignature::of(side.block(0)).bytes == 0;
+  };
+  return is_empty(call.out, true) && is_empty(call.in, false);
+}
+
 void make_claims(const CollectiveCall& call, std::vector<int> destinations, std::vector<int> sources) {
   Claimant claimant{call};
   // Only MPI_Finalize keeps the other ranks from exiting before a claim reaches them.
@@ -187,7 +198,7 @@ bool may_synchronize(const CollectiveCall& call) {
   const std::string_view name = current_call->name;
   const bool blocks = !name.starts_with("MPI_I") && !name.starts_with("MPI_File_i") &&
                       name.find("_init") == name.npos && name.find("_begin") == name.npos;
-  return blocks && call.flow != Flow::neighbors && !bootstrap::job().survives_faults;
+  return blocks && call.flow != Flow::neighbors && !bootstrap::job().survives_faults && !moves_nothing(call);
 }
 
 void listen_for_collectives() {

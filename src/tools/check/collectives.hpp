@@ -35,7 +35,8 @@ struct CollectiveCall {
   const Op* op = nullptr;
 };
 
-// Whether the program's current call is a collective that could make every rank wait for all.
+// Whether the program's current call is a collective that could make every rank wait for all. One with no data could,
+// but libraries return from it at once and programs have come to rely on that.
 bool may_synchronize(const CollectiveCall& call);
 // The ranks of a side's blocks, by index; kProcNull where a block is not used.
 std::vector<int> list_partners(const CollectiveCall& call, bool sends);

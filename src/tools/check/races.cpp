@@ -72,8 +72,9 @@ Completion take_accesses(std::uint64_t region, std::vector<PendingAccess>& pendi
   Completion completion{.region = region};
   std::map<std::pair<const char*, const void*>, std::uint32_t> sites;
   std::map<const Clock*, std::uint32_t> clocks;
-  const auto taken = std::ranges::stable_partition(
-      pending, [&](const PendingAccess& one) { return extent != Extent::all && !one.access.fetches; });
+  const auto taken = std::ranges::stable_partition(pending, [&](const PendingAccess& one) {
+    return extent != Extent::all && !(extent == Extent::fetches ? one.access.fetches : one.access.writes);
+  });
   for (PendingAccess& one : taken) {
     one.access.site =
         index_in(completion.sites, sites, {one.site.name, one.site.caller}, [&] { return Origin::of(one.site); });

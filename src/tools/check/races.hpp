@@ -23,7 +23,7 @@ void note_access(std::uint64_t region, int target, const Buffer& place, RemoteAc
 void hold_origin(std::uint64_t region, int target, std::shared_ptr<Operation> operation);
 void release_origins(std::uint64_t region, int target);
 
-enum class Extent { fetches, all };
+enum class Extent { fetches, stores, all };
 // Call before anyone can learn that those accesses are complete.
 void complete_accesses(std::uint64_t region, int target, Extent extent);
 
