@@ -46,8 +46,7 @@ def main() -> None:
 
     wheel_backend.pack(prefix, output, "manylinux_2_28")
     conda_channel.write_channel(prefix, output / "conda")
-    tree = ["-D", "CPACK_INSTALL_CMAKE_PROJECTS=", "-D", f"CPACK_INSTALLED_DIRECTORIES={prefix};/"]
-    run("cpack", "--config", build / "CPackConfig.cmake", "-B", output, *tree)
+    run("cpack", "--config", build / "CPackConfig.cmake", "-B", output, "-D", f"TUTTI_INSTALLED_TREE={prefix}")
     shutil.rmtree(output / "_CPack_Packages")
     shutil.copytree(SOURCE / "packaging/spack", output / "spack", dirs_exist_ok=True)
     shutil.copy(SOURCE / "packaging/Containerfile", output)

@@ -27,10 +27,17 @@ def link(name: Path, target: Path) -> None:
     name.symlink_to(os.path.relpath(target, name.parent))
 
 
+def describe(root: Path, name: str) -> dict[str, object]:
+    path = root / name
+    data = path.read_bytes() if path.is_file() else b""
+    kind = "softlink" if path.is_symlink() else "hardlink"
+    return {"_path": name, "path_type": kind, "sha256": hashlib.sha256(data).hexdigest(), "size_in_bytes": len(data)}
+
+
 def pack(root: Path, files: list[Path], folder: Path, index: dict[str, object]) -> dict[str, object]:
     index |= {"build_number": 0, "subdir": SUBDIR, "license": "BSD-3-Clause"}
     names = [str(path.relative_to(root)) for path in files]
-    paths = [{"_path": name, "path_type": "softlink" if (root / name).is_symlink() else "hardlink"} for name in names]
+    paths = [describe(root, name) for name in names]
     package = folder / "{name}-{version}-{build}.tar.bz2".format_map(index)
     with tarfile.open(package, "w:bz2") as archive:
         for name, value in {"index": index, "paths": {"paths": paths, "paths_version": 1}}.items():

@@ -4,3 +4,8 @@ if(CPACK_GENERATOR STREQUAL DEB)
   set(CPACK_PACKAGING_INSTALL_PREFIX /opt/tutti)
   set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/debian_links.cmake)
 endif()
+if(TUTTI_INSTALLED_TREE)
+  # Such a tree is copied as it is, with no prefix put in front.
+  set(CPACK_INSTALL_CMAKE_PROJECTS "")
+  set(CPACK_INSTALLED_DIRECTORIES ${TUTTI_INSTALLED_TREE} ./${CPACK_PACKAGING_INSTALL_PREFIX})
+endif()
