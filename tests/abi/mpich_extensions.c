@@ -57,6 +57,16 @@ TEST(tasks_run_on_their_streams) {
   CHECK_EQ(stream, MPIX_STREAM_NULL);
 }
 
+int MPIX_Waitall_enqueue(int count, MPI_Request* requests, MPI_Status* statuses);
+
+TEST(calls_for_gpu_streams_link_and_are_refused) {
+  int kind = 0;
+  MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+  MPI_Error_class(MPIX_Waitall_enqueue(0, NULL, NULL), &kind);
+  CHECK_EQ(kind, MPI_ERR_UNSUPPORTED_OPERATION);
+  MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_ARE_FATAL);
+}
+
 TEST(a_type_lists_its_segments) {
   MPI_Datatype type;
   MPI_Type_indexed(4, (int[]){1, 1, 2, 3}, (int[]){1, 2, 5, 9}, MPI_INT, &type);

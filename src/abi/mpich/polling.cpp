@@ -257,6 +257,19 @@ TUTTI_EXPORT int PMPIX_Stream_progress(MPIX_Stream stream) {
   });
 }
 
+// PETSc imports these, and calls them only when asked to. The header leaves them out, so that no build chooses them.
+#define TUTTI_NEEDS_GPU_STREAM(name)                                                                         \
+  TUTTI_EXPORT int P##name() {                                                                               \
+    return TUTTI_EXTENSION([]() -> int {                                                                     \
+      fail(ErrorClass::unsupported_operation, #name " needs a stream of a GPU's, which Tutti cannot make."); \
+    });                                                                                                      \
+  }                                                                                                          \
+  TUTTI_TWIN(name)
+TUTTI_NEEDS_GPU_STREAM(MPIX_Isend_enqueue);
+TUTTI_NEEDS_GPU_STREAM(MPIX_Irecv_enqueue);
+TUTTI_NEEDS_GPU_STREAM(MPIX_Waitall_enqueue);
+TUTTI_NEEDS_GPU_STREAM(MPIX_Allreduce_enqueue);
+
 TUTTI_TWIN(MPIX_Grequest_start);
 TUTTI_TWIN(MPIX_Grequest_class_create);
 TUTTI_TWIN(MPIX_Grequest_class_allocate);
