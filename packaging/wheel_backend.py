@@ -17,7 +17,7 @@ def empty_library_that_needs(target: Path, name: Path) -> bytes:
     with tempfile.NamedTemporaryFile() as library:
         folder = os.path.relpath(target.parent, name.parent)
         options = f"-Wl,-z,separate-code,--no-as-needed,--disable-new-dtags,-rpath,$ORIGIN/{folder}"
-        run("cc", "-shared", "-nostdlib", options, target, "-o", library.name)
+        run("cc", "-shared", "-nostdlib", options, f"-Wl,-soname,{name.name}", target, "-o", library.name)
         return Path(library.name).read_bytes()
 
 

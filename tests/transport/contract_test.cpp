@@ -1,10 +1,12 @@
 // What transport.hpp promises, held to every transport. FI_PROVIDER picks the provider of ofi.
+#include <dlfcn.h>
 #include <poll.h>
 
 #include <algorithm>
 #include <random>
 
 #include "object/context.hpp"
+#include "os/process.hpp"
 #include "transport/rig.hpp"
 
 namespace tutti::transport::test {
@@ -28,10 +30,19 @@ bool finish(Rig& rig, Outcome& outcome) {
   return outcome.is_success();
 }
 
+// libfabric 2's shm provider crashes if two endpoints of one process call each other at once: smr_map_to_region then
+// leaves out smr_map_to_endpoint. Ranks are never in one process.
+bool cannot_cross_calls_in_one_process() {
+  void* const libfabric = dlopen("libfabric.so.1", RTLD_LAZY | RTLD_NOLOAD);
+  if (!libfabric || os::variable("FI_PROVIDER") != "shm") return false;
+  return reinterpret_cast<std::uint32_t (*)()>(dlsym(libfabric, "fi_version"))() >> 16 >= 2;
+}
+
 TEST_P(Contract, FramesArriveWholeAndInOrderWhenAllCallAtOnce) {
   constexpr int kRanks = 3;
   constexpr std::size_t kFrames = 150;
   Rig rig{GetParam(), kRanks};
+  if (cannot_cross_calls_in_one_process()) GTEST_SKIP() << "this provider cannot do it within one process";
   std::vector<Link*> links;
   for (int from = 0; from < kRanks; ++from) {
     for (const int step : {1, 2}) links.push_back(&rig[from].link(rig[(from + step) % kRanks]));
