@@ -23,6 +23,11 @@ void note_object(const T* object, std::string_view noun) {
   if (object && index_of(*object) >= HandleTable::kPredefined) check::note_made(object, noun);
 }
 
+void forget(const Comm& comm) {
+  check::forget_collectives(comm);
+  tools::replay::forget(comm);
+}
+
 void forget(const Request& request) {
   check::note_freed(&request);
   check::detach_request(request);
@@ -63,7 +68,7 @@ void freeing(const void* object) { check::note_freed(object); }
 
 void freeing(Comm* comm) {
   check::note_freed(comm);
-  check::forget_collectives(*comm);
+  forget(*comm);
 }
 
 void freeing(Win* win) {
@@ -73,7 +78,7 @@ void freeing(Win* win) {
 
 void freeing(File* file) {
   check::note_freed(file);
-  check::forget_collectives(file->comm());
+  forget(file->comm());
 }
 
 void starting(Request& request) { check::on_start(request); }

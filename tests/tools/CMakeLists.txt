@@ -5,6 +5,7 @@ foreach(program stuck misuse races chance workload generated generated_windows v
   target_compile_options(tools_${program} PRIVATE -g -O0)
 endforeach()
 tutti_mpi_program(survive ${PROJECT_SOURCE_DIR}/examples/survive.c)
+tutti_mpi_program(gather_bug ${PROJECT_SOURCE_DIR}/examples/gather_bug.c)
 add_dependencies(tools_stuck tutti-status)
 target_link_libraries(tools_races PRIVATE oshmem)
 

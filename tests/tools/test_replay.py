@@ -28,6 +28,14 @@ def test_shaking_varies_each_kind_of_choice_and_a_replay_repeats_it():
         assert len({record_and_replay(("--shake", seed), scenario) for seed in range(4)}) > 1, scenario
 
 
+def test_the_examples_bug_is_found_and_repeated():
+    with tempfile.TemporaryDirectory() as folder:
+        shaken = (run(3, "gather_bug", options=("--shake", seed, "--record", folder)) for seed in range(40))
+        failed = next(job for job in shaken if job.returncode != 0)
+        again = run(3, "gather_bug", options=("--replay", folder))
+    assert failed.stdout == again.stdout == "1 squared is 4\n2 squared is 1\n", (failed, again)
+
+
 def test_a_long_run_is_repeated():
     assert record_and_replay((), "long_run").startswith("2 ")
 

@@ -21,6 +21,7 @@ namespace {
 // Absolute, since the program may change its directory. Empty if not wanted.
 Immortal<std::string> page_path;
 Immortal<std::string> trace_path;
+std::atomic<bool> is_profile_over{false};
 
 std::string output_path(std::string_view setting_name) {
   const std::string given = setting(setting_name).text();
@@ -143,6 +144,7 @@ void start_profile() {
 
 void write_profile(Comm& everyone, const RankRecord& own) {
   coll::barrier(everyone);  // until all are here, the job may still be cut short
+  is_profile_over = true;
   if (everyone.rank != 0) return hand_in(everyone, own);
   Scribe scribe;
   scribe.add(bootstrap::job().rank, own);
@@ -152,7 +154,7 @@ void write_profile(Comm& everyone, const RankRecord& own) {
   scribe.finish();
 }
 
-bool is_profiling() { return !page_path->empty() || !trace_path->empty(); }
+bool is_profiling() { return !is_profile_over && !(page_path->empty() && trace_path->empty()); }
 
 void write_profile(const std::function<std::optional<RankRecord>(int rank)>& fetch) {
   Scribe scribe;

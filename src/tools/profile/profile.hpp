@@ -11,6 +11,7 @@ namespace tutti::tools {
 
 // Fails at once on a file that could not be written at the end.
 void start_profile();
+// Until the proper end of the job has begun to write them.
 bool is_profiling();
 
 // Collective. The first rank takes the others' records one by one, so its memory does not grow with their traces.

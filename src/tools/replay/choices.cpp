@@ -13,7 +13,6 @@
 #include "base/settings.hpp"
 #include "base/text.hpp"
 #include "bootstrap/bootstrap.hpp"
-#include "coll/signature.hpp"
 #include "comm/registry.hpp"
 #include "engine/wait.hpp"
 #include "os/files.hpp"
@@ -32,6 +31,7 @@ struct Steering {
   bool is_shaken = false;  // a replay has the seed, but takes its other choices from the record
   std::mt19937_64 random;
   std::uint64_t sends = 0;
+  std::unordered_map<std::uint64_t, std::uint64_t> collectives;  // by context
   std::uint64_t lingerings = 0;
   std::uint64_t choices = 0;
   std::optional<JournalWriter> writer;
@@ -189,7 +189,14 @@ bool withholds_buffering() {
 }
 
 bool synchronizes(const Comm& comm) {
-  return steering->seed >= 0 && comm::strangers_in(comm).empty() && toss(~0ULL, coll::calls_begun(comm));
+  if (steering->seed < 0 || !comm::strangers_in(comm).empty()) return false;
+  const std::lock_guard hold{steering->mutex};
+  return toss(~0ULL, ++steering->collectives[comm.context.bits()]);
+}
+
+void forget(const Comm& comm) {
+  const std::lock_guard hold{steering->mutex};
+  steering->collectives.erase(comm.context.bits());
 }
 
 int choose_source(const Request& receive, int tag, std::span<const int> senders) {

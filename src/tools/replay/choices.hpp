@@ -31,6 +31,7 @@ void linger();
 // These two follow from the seed, so a record need not hold them. All ranks get one answer from the second.
 bool withholds_buffering();
 bool synchronizes(const Comm& comm);
+void forget(const Comm& comm);
 
 int choose_source(const Request& receive, int tag, std::span<const int> senders);
 
