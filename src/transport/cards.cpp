@@ -16,14 +16,15 @@ std::vector<std::string> share_of_cards(const bootstrap::Job& job, const std::ve
       std::clamp<std::size_t>(equal.size() / std::max<std::size_t>(job.local_ranks.size(), 1), 1, kMostCardsForARank);
 
   std::vector<std::string> cards = equal;
-  const auto near = static_cast<std::size_t>(std::ranges::stable_partition(cards, is_near).begin() - cards.begin());
+  const auto near =
+      static_cast<std::size_t>(std::stable_partition(cards.begin(), cards.end(), is_near) - cards.begin());
   auto turn = place;
   if (near > 0 && near < cards.size() && place < std::ssize(seats)) {
     cards.resize(near);
     turn = std::count_if(seats.begin(), seats.begin() + place,
                          [&](host::Seat seat) { return seat.socket == seats[place].socket; });
   }
-  std::ranges::rotate(cards, cards.begin() + static_cast<std::ptrdiff_t>(turn * count % cards.size()));
+  std::rotate(cards.begin(), cards.begin() + static_cast<std::ptrdiff_t>(turn * count % cards.size()), cards.end());
   cards.resize(std::min(count, cards.size()));
   return cards;
 }

@@ -43,7 +43,9 @@ def test_large_job_is_judged_once_all_of_it_waits():
 def test_a_cycle_of_locks_is_a_deadlock():
     for options in ((), TCP):
         result = stuck(3, "lock_cycle", options=options)
-        expect(result, 1, "0 -> 1 -> 2 -> 0", f"MPI_Win_lock at {at('lock_cycle')}", "a shared lock of an unnamed window")
+        expect(
+            result, 1, "0 -> 1 -> 2 -> 0", f"MPI_Win_lock at {at('lock_cycle')}", "a shared lock of an unnamed window"
+        )
 
 
 def test_a_cycle_is_named_with_its_calls():

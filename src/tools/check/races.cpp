@@ -31,7 +31,7 @@ using ByTarget = std::map<std::pair<std::uint64_t, int>, std::vector<Item>>;
 struct Origins {
   // Held while waiting for the targets, or a second thread's flush could return before they have heard.
   std::recursive_mutex mutex;
-  ByTarget<PendingAccess> accesses;
+  std::array<ByTarget<PendingAccess>, 2> accesses;  // by RemoteAccess::fetches
   ByTarget<std::shared_ptr<Operation>> operations;
   std::atomic<int> unanswered{0};
 };
@@ -72,16 +72,16 @@ Completion take_accesses(std::uint64_t region, std::vector<PendingAccess>& pendi
   Completion completion{.region = region};
   std::map<std::pair<const char*, const void*>, std::uint32_t> sites;
   std::map<const Clock*, std::uint32_t> clocks;
-  const auto taken = std::ranges::stable_partition(pending, [&](const PendingAccess& one) {
-    return extent != Extent::all && !(extent == Extent::fetches ? one.access.fetches : one.access.writes);
+  const auto taken = std::stable_partition(pending.begin(), pending.end(), [&](const PendingAccess& one) {
+    return extent == Extent::stores && !one.access.writes;
   });
-  for (PendingAccess& one : taken) {
+  for (PendingAccess& one : std::span{taken, pending.end()}) {
     one.access.site =
         index_in(completion.sites, sites, {one.site.name, one.site.caller}, [&] { return Origin::of(one.site); });
     one.access.clock = index_in(completion.clocks, clocks, one.clock.get(), [&] { return *one.clock; });
     completion.accesses.push_back(std::move(one.access));
   }
-  pending.erase(taken.begin(), taken.end());
+  pending.erase(taken, pending.end());
   return completion;
 }
 
@@ -113,7 +113,7 @@ void note_access(std::uint64_t region, int target, const Buffer& place, RemoteAc
     access.sum = checksum(Buffer::of(packed), INT64_MAX);
   }
   const std::lock_guard hold{origins->mutex};
-  std::vector<PendingAccess>& pending = origins->accesses[{region, target}];
+  std::vector<PendingAccess>& pending = origins->accesses[access.fetches][{region, target}];
   if (pending.size() < kMostPendingAccesses) pending.push_back({std::move(access), current_site(), own_clock()});
 }
 
@@ -136,14 +136,16 @@ void release_origins(std::uint64_t region, int target) {
 void complete_accesses(std::uint64_t region, int target, Extent extent) {
   const std::lock_guard hold{origins->mutex};
   bool has_fetched_atomically = false;
-  visit_targets(origins->accesses, region, target, [&](int rank, std::vector<PendingAccess>& pending) {
+  const auto complete = [&](int rank, std::vector<PendingAccess>& pending) {
     Completion completion = take_accesses(region, pending, extent);
     if (completion.accesses.empty()) return;
     for (const RemoteAccess& access : completion.accesses)
       has_fetched_atomically |= access.fetches && access.atomic_element != 0;
     completion.number = note_completion();
     tell_target(rank, completion);
-  });
+  };
+  if (extent != Extent::fetches) visit_targets(origins->accesses[0], region, target, complete);
+  visit_targets(origins->accesses[1], region, target, complete);
   await_targets();
   if (has_fetched_atomically) note_blind_step();  // programs build their own locks from these
 }

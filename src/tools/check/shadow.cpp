@@ -114,7 +114,7 @@ void compare_memory(const Region& region, const RemoteAccess& access, const Orig
 
 }  // namespace
 
-void expose_region(std::uint64_t region, const void* base, std::string name) {
+void expose_region(std::uint64_t region, const void* base, std::string_view name) {
   const std::lock_guard hold{shadow->mutex};
   shadow->regions[region] = {reinterpret_cast<std::intptr_t>(base), printable(name)};
 }

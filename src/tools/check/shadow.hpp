@@ -47,7 +47,7 @@ struct Completion {
 };
 
 // A region is a window or a stretch of symmetric memory, with one number on all its ranks.
-void expose_region(std::uint64_t region, const void* base, std::string name);
+void expose_region(std::uint64_t region, const void* base, std::string_view name);
 void withdraw_region(std::uint64_t region);
 // Frees the records of the region's accesses that all its ranks now come after.
 void forget_accesses(std::uint64_t region, const Clock& known_to_all);

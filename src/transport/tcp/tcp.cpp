@@ -47,8 +47,8 @@ std::unique_ptr<Transport> start(const bootstrap::Job& job, const Patience& pati
                 [](const Interface& interface) { return interface.ip.is_loopback() || interface.ip.is_link_local(); });
   const std::vector<std::string> own =
       share_of_cards(job, job.host_count > 1 ? equal_cards(chosen, !wanted.empty()) : std::vector<std::string>{});
-  std::ranges::stable_partition(chosen,
-                                [&](const Interface& interface) { return !own.empty() && interface.name == own[0]; });
+  std::stable_partition(chosen.begin(), chosen.end(),
+                        [&](const Interface& interface) { return !own.empty() && interface.name == own[0]; });
   auto transport = std::make_unique<TcpTransport>(job, patience, chosen);
   // A rail takes a port of its own, which a range that was made for one a rank may lack.
   for (std::size_t rail = 1; rail < own.size() && setting("TUTTI_PORTS").text().empty(); ++rail) {
