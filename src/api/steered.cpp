@@ -15,12 +15,18 @@ using replay::Choice;
 // A test may say "not yet" of what has finished, but not once the program could have been told otherwise.
 std::atomic<bool> has_looked{false};
 
-bool holds_back(Form form) {
-  if (form == Form::looks) has_looked = true;
-  return form == Form::tests && !has_looked && replay::shaken(2) != 0;
+bool is_active_request(const Request* request) { return request && request->active; }
+
+// The others, such as those for MPI_PROC_NULL, end with no help from another rank, and programs know it.
+bool may_take_long(const Request* request) {
+  return is_active_request(request) && request->is_transfer &&
+         !(request->is_done() && (request->status.cancelled || request->status.source == kProcNull));
 }
 
-bool is_active_request(const Request* request) { return request && request->active; }
+bool holds_back(Requests requests, Form form) {
+  if (form == Form::looks) has_looked = true;
+  return form == Form::tests && !has_looked && std::ranges::any_of(requests, may_take_long) && replay::shaken(2) != 0;
+}
 
 std::vector<int> list_finished(Requests requests) {
   std::vector<int> finished;
@@ -59,7 +65,7 @@ bool test(const std::function<bool()>& holds, Requests requests, Form form) {
     return true;
   }
   engine::progress_politely({.requests = requests});
-  const bool flag = !recorded && (requests.empty() || !holds_back(form)) && holds();
+  const bool flag = !recorded && !holds_back(requests, form) && holds();
   replay::record(Choice::flag, count, flag ? 1 : 0);
   return flag;
 }
@@ -75,13 +81,12 @@ std::vector<int> pick(Requests requests, Form form, bool several) {
   } else {
     engine::progress_politely(awaited);
   }
-  std::vector<int> picks = holds_back(form) ? std::vector<int>{} : list_finished(requests);
-  if (!picks.empty()) {
-    const int sure = picks[replay::shaken(picks.size())];
-    std::erase_if(picks, [&](int index) {
-      return index != sure && (!several || holds_back(form == Form::waits ? Form::tests : form));
-    });
-  }
+  std::vector<int> picks = list_finished(requests);
+  const int sure = picks.empty() ? -1 : picks[replay::shaken(picks.size())];
+  std::erase_if(picks, [&](int index) {
+    if (index == sure) return holds_back(requests.subspan(index, 1), form);
+    return !several || holds_back(requests.subspan(index, 1), form == Form::waits ? Form::tests : form);
+  });
   const int count = static_cast<int>(requests.size());
   for (const int index : picks) replay::record(Choice::index, count, index);
   if (several || picks.empty()) replay::record(Choice::index, count, -1);

@@ -15,9 +15,12 @@ p2p::Route route_from(Comm& comm, bool first) { return {comm, 0, first ? 1 : 2};
 LeaderLine::LeaderLine(PeerId other, const Label& label, bool first)
     : comm_{assemble_temporary(label.context(), make_self_group(), make_ref<Group>(other, 1, 1))}, first_{first} {}
 
-void LeaderLine::send(Bytes record) const { p2p::send(route_from(*comm_, first_), Buffer::of(record)); }
+// The other side may have given up, so no tool may make this wait for its receive.
+void LeaderLine::send(Bytes record) const {
+  p2p::send(route_from(*comm_, first_), Buffer::of(record), p2p::Mode::buffered);
+}
 
-void LeaderLine::post_empty() const { p2p::isend(route_from(*comm_, first_), {}).abandon(); }
+void LeaderLine::post_empty() const { p2p::isend(route_from(*comm_, first_), {}, p2p::Mode::buffered).abandon(); }
 
 bool LeaderLine::has_record() const { return p2p::peek(route_from(*comm_, !first_)).has_value(); }
 

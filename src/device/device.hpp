@@ -12,7 +12,7 @@ inline constinit const void* const kLookAgain = &kLookAgain;
 inline constinit std::atomic<const void* const*> cause_to_ask{&kLookAgain};
 
 // The loader writes it, under a lock that the sanitizers do not see.
-[[gnu::no_sanitize("address", "thread")]] inline bool is_null_now(const void* const volatile* pointer) {
+__attribute__((no_sanitize("address", "thread"))) inline bool is_null_now(const void* const volatile* pointer) {
   return *pointer == nullptr;
 }
 

@@ -26,7 +26,7 @@ struct Route {
 enum class Mode {
   standard,
   synchronous,
-  buffered,  // like standard, of data that has been copied aside already
+  buffered,  // like standard, but no tool takes its buffering away
 };
 
 // The caller waits for the request, reads its status and disposes of it. Errors come in the status.

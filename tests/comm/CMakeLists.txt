@@ -28,3 +28,4 @@ endforeach()
 tutti_test(separate_jobs.hosts ${with_hosts} -n 2 ${CMAKE_CURRENT_SOURCE_DIR}/separate_jobs.sh ${TUTTI_MPIEXEC}
            $<TARGET_FILE:lifecycle>)
 tutti_unit_test(agreement SOURCES agreement_test.cpp ${PROJECT_SOURCE_DIR}/src/comm/recovery_protocol.cpp LAYERS base)
+tutti_test(ports.checked ${TUTTI_MPIEXEC} --check -n 3 $<TARGET_FILE:ports>)

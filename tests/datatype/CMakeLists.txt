@@ -10,3 +10,4 @@ foreach(transport shm tcp)
   tutti_test(long_double.${transport} env TUTTI_PORTABLE_LONG_DOUBLE=on TUTTI_TRANSPORTS=${transport}
              ${TUTTI_MPIEXEC} -n 3 $<TARGET_FILE:long_double>)
 endforeach()
+tutti_test(long_double.checked env TUTTI_PORTABLE_LONG_DOUBLE=on ${TUTTI_MPIEXEC} --check -n 3 $<TARGET_FILE:long_double>)

@@ -69,6 +69,16 @@ SCENARIO(long_run) {
   if (rank == 0) MPI_Wait(&open, IGNORE), printf("%d %u\n", first, hash);
 }
 
+SCENARIO(certainties) {
+  MPI_Request request;
+  for (int i = 0, done = 0; i < 40; i++) {
+    MPI_Irecv(NULL, 0, MPI_INT, i % 2 ? MPI_PROC_NULL : rank, 0, WORLD, &request);
+    if (i % 2 == 0) MPI_Cancel(&request);
+    MPI_Test(&request, &done, IGNORE);
+    if (!done) MPI_Abort(WORLD, 3);
+  }
+}
+
 SCENARIO(needs_buffering) {
   for (int i = 0, value = 0; i < 30; i++) {
     MPI_Send(&rank, 1, MPI_INT, 1 - rank, 0, WORLD);

@@ -36,6 +36,10 @@ def test_the_examples_bug_is_found_and_repeated():
     assert failed.stdout == again.stdout == "1 squared is 4\n2 squared is 1\n", (failed, again)
 
 
+def test_what_needs_no_other_rank_is_never_held_back():
+    record_and_replay(("--shake", 1), "certainties")
+
+
 def test_a_long_run_is_repeated():
     assert record_and_replay((), "long_run").startswith("2 ")
 

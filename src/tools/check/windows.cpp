@@ -6,8 +6,8 @@
 
 #include "base/error_of.hpp"
 #include "base/immortal.hpp"
-#include "bootstrap/bootstrap.hpp"
 #include "datatype/builtin.hpp"
+#include "datatype/long_double.hpp"
 #include "tools/check/buffers.hpp"
 #include "tools/check/claims.hpp"
 #include "tools/check/collectives.hpp"
@@ -41,7 +41,7 @@ Hold tell_of_lock(Win& window, int rank, Hold hold) {
 
 // Offsets in a dynamic window are addresses that only the target can judge, and a flush would take away the error.
 bool may_compare_memory(const WindowCall& call) {
-  return !call.is_atomic && call.window.flavor != win::Flavor::dynamic && !bootstrap::job().mixes_machines;
+  return !call.is_atomic && call.window.flavor != win::Flavor::dynamic && !datatype::is_long_double_portable();
 }
 
 std::uint32_t atomic_element_of(const Datatype& type) {
