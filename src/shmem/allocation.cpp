@@ -35,9 +35,7 @@ Count offset_of_block(const void* block) {
 // A barrier that also finds the largest size asked for, so that the heaps stay alike even if the PEs' sizes differ.
 std::uint64_t meet_and_agree(std::uint64_t size) {
   Comm& everyone = all_pes();
-  finish_transfers();
-  if (inspect::is_on()) [[unlikely]]
-    inspect::collective(everyone);
+  finish_transfers_to_meet(everyone);
   return coll::allreduce(everyone, static_cast<Count>(std::min<std::uint64_t>(size, INT64_MAX)), OpId::mpi_max);
 }
 
@@ -97,9 +95,7 @@ void tutti_shmem_release(call_site site, void* block) {
   if (!block) return;
   serve(site, [&] {
     const Count offset = offset_of_block(block);
-    finish_transfers();
-    if (inspect::is_on()) [[unlikely]]
-      inspect::collective(all_pes());
+    finish_transfers_to_meet(all_pes());
     coll::barrier(all_pes());
     heap_arena().give_back(offset);
   });

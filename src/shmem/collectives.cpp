@@ -53,11 +53,11 @@ void send_from_root(const Team& team, void* dest, const void* source, Count size
 }  // namespace
 
 void tutti_shmem_barrier(call_site site, shmem_team_t team) {
-  if (inspect::is_on()) [[unlikely]]
-    serve(site, [] { inspect::quiet(); });
-  on_team(site, team, 0, [](const Team& members) {
-    finish_transfers();
-    coll::barrier(*members.comm);
+  serve(site, [&] {
+    const Team* members = find_team(team);
+    if (!members) return;
+    finish_transfers_to_meet(*members->comm);
+    coll::barrier(*members->comm);
   });
 }
 

@@ -19,4 +19,11 @@ inline void quiet() {
   onesided::fence();
 }
 
+// What a PE does before it meets the others in a call that completes its transfers.
+inline void finish_transfers_to_meet(Comm& team) {
+  finish_transfers();
+  if (inspect::is_on()) [[unlikely]]
+    inspect::collective(team);
+}
+
 }  // namespace tutti::shmem

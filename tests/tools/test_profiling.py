@@ -51,6 +51,12 @@ def test_waits_are_charged_to_the_code_that_was_late():
         assert all(0 <= row["waiting"] <= row["time"] for row in profile["lines"]), profile["lines"]
 
 
+def test_an_openshmem_barrier_counts_once():
+    _, profile, _ = record(3, "shmem_right", program="tools_races")
+    barriers = [row["calls"] for row in profile["lines"] if row["call"] == "shmem_barrier_all"]
+    assert barriers == [3, 3], profile["lines"]
+
+
 def test_the_map_has_collectives_and_one_sided_calls():
     _, profile, _ = record(3, "no_sends")
     assert profile["data"] == [[1, 0, 1, 500], [1, 2, 1, 500], [2, 0, 1, 100]] and not profile["sent"], profile
