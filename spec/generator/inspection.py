@@ -36,14 +36,13 @@ def is_new_request(parameter: Parameter) -> bool:
 
 
 def told(procedure: Procedure, arguments: dict[str, str]) -> list[str]:
-    return [arguments[p.name] for p in visible(procedure) if p.kind != "info" and not is_new_request(p)]
+    return [arguments[p.name] for p in visible(procedure) if p.kind not in ("info", "status") and not is_new_request(p)]
 
 
 def before(procedure: Procedure, arguments: dict[str, str]) -> list[str]:
     name = procedure.name.lower()
     if match := MOVES_DATA.fullmatch(name):
-        data = [p for p in visible(procedure) if p.kind not in ("info", "request", "status")]
-        return [when_on(match[1], [arguments[p.name] for p in data])]
+        return [when_on(match[1], told(procedure, arguments))]
     if match := ACCESSES_FILE.fullmatch(name):
         flags = [str(flag).lower() for flag in (match[1] == "read", match[2] is not None)]
         return [when_on("file_access", [*(arguments[word] for word in ("fh", "buf", "count", "datatype")), *flags])]

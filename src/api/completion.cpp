@@ -14,7 +14,6 @@ namespace {
 
 using Requests = std::span<Request* const>;
 
-bool is_active(const Request* request) { return request && request->active; }
 bool has_outcome(const Request& request) { return request.is_done() || p2p::is_interrupted(request); }
 bool is_pending(const Request* request) {
   return request && !request->is_done() && request->active && !p2p::is_interrupted(*request);
@@ -207,6 +206,26 @@ bool poll_for_all(Requests requests, steered::Form form) {
   return poll_for<all_are_ready>(requests);
 }
 
+template <class Slot>
+bool poll_any(std::span<Slot> requests, int& index, Status* status, steered::Form form) {
+  index = kUndefined;
+  if (steered::is_on()) [[unlikely]]
+    return steer_any(requests, index, status, form);
+  const bool is_ready = poll_for<any_is_ready>(requests);
+  if (is_ready) collect_any(requests, index, status);
+  return is_ready;
+}
+
+template <class Slot>
+void poll_some(std::span<Slot> requests, int& count, std::span<int> indices, std::span<Status> statuses,
+               steered::Form form) {
+  if (steered::is_on()) [[unlikely]]
+    return steer_some(requests, count, indices, statuses, form);
+  // Always, so that one busy sender cannot starve the others.
+  engine::progress_politely({.requests = requests, .any = true});
+  collect_some(requests, count, indices, statuses);
+}
+
 [[gnu::flatten]] void wait_for_all(Requests requests) {
   engine::flush_held_frames();
   auto unseen = requests.begin();
@@ -261,22 +280,12 @@ void testall(std::span<Request*> array_of_requests, bool& flag, std::span<Status
 }
 
 void testany(std::span<Request*> array_of_requests, int& index, bool& flag, Status* status) {
-  index = kUndefined;
-  if (steered::is_on()) [[unlikely]] {
-    flag = steer_any(array_of_requests, index, status, steered::Form::tests);
-    return;
-  }
-  flag = poll_for<any_is_ready>(array_of_requests);
-  if (flag) collect_any(array_of_requests, index, status);
+  flag = poll_any(array_of_requests, index, status, steered::Form::tests);
 }
 
 void testsome(std::span<Request*> array_of_requests, int& outcount, std::span<int> array_of_indices,
               std::span<Status> array_of_statuses) {
-  if (steered::is_on()) [[unlikely]]
-    return steer_some(array_of_requests, outcount, array_of_indices, array_of_statuses, steered::Form::tests);
-  engine::progress_politely(
-      {.requests = array_of_requests, .any = true});  // always, so that one busy sender cannot starve the others
-  collect_some(array_of_requests, outcount, array_of_indices, array_of_statuses);
+  poll_some(array_of_requests, outcount, array_of_indices, array_of_statuses, steered::Form::tests);
 }
 
 void request_get_status(Request* request, bool& flag, Status* status) {
@@ -290,21 +299,12 @@ void request_get_status_all(Requests array_of_requests, bool& flag, std::span<St
 }
 
 void request_get_status_any(Requests array_of_requests, int& index, bool& flag, Status* status) {
-  index = kUndefined;
-  if (steered::is_on()) [[unlikely]] {
-    flag = steer_any(array_of_requests, index, status, steered::Form::looks);
-    return;
-  }
-  flag = poll_for<any_is_ready>(array_of_requests);
-  if (flag) collect_any(array_of_requests, index, status);
+  flag = poll_any(array_of_requests, index, status, steered::Form::looks);
 }
 
 void request_get_status_some(Requests array_of_requests, int& outcount, std::span<int> array_of_indices,
                              std::span<Status> array_of_statuses) {
-  if (steered::is_on()) [[unlikely]]
-    return steer_some(array_of_requests, outcount, array_of_indices, array_of_statuses, steered::Form::looks);
-  engine::progress_politely({.requests = array_of_requests, .any = true});
-  collect_some(array_of_requests, outcount, array_of_indices, array_of_statuses);
+  poll_some(array_of_requests, outcount, array_of_indices, array_of_statuses, steered::Form::looks);
 }
 
 void start(Request*& request) {

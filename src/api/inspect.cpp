@@ -54,7 +54,7 @@ void made(Info* info) { note_object(info, "info object"); }
 void made(Op* op) { note_object(op, "operation"); }
 void made(Win* win) {
   note_object(win, "window");
-  if (win && std::string_view{current_call->name}.starts_with("MPI_Win_")) check::open_window(*win);
+  if (win) check::open_window(*win);
 }
 
 void made(Request* request) {

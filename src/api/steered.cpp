@@ -15,11 +15,9 @@ using replay::Choice;
 // A test may say "not yet" of what has finished, but not once the program could have been told otherwise.
 std::atomic<bool> has_looked{false};
 
-bool is_active_request(const Request* request) { return request && request->active; }
-
 // The others, such as those for MPI_PROC_NULL, end with no help from another rank, and programs know it.
 bool may_take_long(const Request* request) {
-  return is_active_request(request) && request->is_transfer &&
+  return is_active(request) && request->is_transfer &&
          !(request->is_done() && (request->status.cancelled || request->status.source == kProcNull));
 }
 
@@ -31,7 +29,7 @@ bool holds_back(Requests requests, Form form) {
 std::vector<int> list_finished(Requests requests) {
   std::vector<int> finished;
   for (int index = 0; index < std::ssize(requests); ++index) {
-    if (is_active_request(requests[index]) && requests[index]->is_done()) finished.push_back(index);
+    if (is_active(requests[index]) && requests[index]->is_done()) finished.push_back(index);
   }
   return finished;
 }
@@ -44,7 +42,7 @@ std::optional<std::vector<int>> replay_picks(Requests requests, Form form, bool 
     const std::optional<int> index = replay::replayed(Choice::index, count, count);
     if (!index && picks.empty()) return std::nullopt;
     if (index.value_or(-1) < 0) break;
-    if (!is_active_request(requests[*index]) || std::ranges::count(picks, *index) != 0)
+    if (!is_active(requests[*index]) || std::ranges::count(picks, *index) != 0)
       replay::depart("The request that the record picks is not active.");
     engine::wait(*requests[picks.emplace_back(*index)]);
   }
@@ -57,7 +55,7 @@ std::optional<std::vector<int>> replay_picks(Requests requests, Form form, bool 
 
 bool test(const std::function<bool()>& holds, Requests requests, Form form) {
   engine::flush_held_frames();
-  if (std::ranges::none_of(requests, is_active_request) && !requests.empty()) return true;
+  if (std::ranges::none_of(requests, is_active) && !requests.empty()) return true;
   const int count = static_cast<int>(requests.size());
   const std::optional<int> recorded = replay::replayed(Choice::flag, count, 2);
   if (recorded == 1) {
@@ -72,7 +70,7 @@ bool test(const std::function<bool()>& holds, Requests requests, Form form) {
 
 std::vector<int> pick(Requests requests, Form form, bool several) {
   engine::flush_held_frames();
-  if (std::ranges::none_of(requests, is_active_request)) return {};
+  if (std::ranges::none_of(requests, is_active)) return {};
   if (auto picks = replay_picks(requests, form, several)) return *picks;
   const engine::Awaited awaited{.requests = requests, .any = true};
   if (form == Form::waits) {

@@ -14,6 +14,7 @@
 #include "os/elf.hpp"
 #include "os/files.hpp"
 #include "os/local_socket.hpp"
+#include "os/process.hpp"
 #include "os/random.hpp"
 #include "wire/contact.hpp"
 
@@ -69,9 +70,8 @@ std::vector<pid_t> own_ancestors() {
   std::vector<pid_t> ancestors;
   for (pid_t pid = getppid(); pid > 1 && std::ranges::count(ancestors, pid) == 0;) {
     ancestors.push_back(pid);
-    const std::string status = os::read_file(fmt::format("/proc/{}/stat", pid)).value_or("");
-    const auto fields = split(std::string_view{status}.substr(status.rfind(')') + 1), " ");  // state, parent, ...
-    pid = fields.size() > 1 ? static_cast<pid_t>(parse_integer(fields[1]).value_or(0)) : 0;
+    constexpr std::size_t kParent = 4;
+    pid = static_cast<pid_t>(os::stat_field(std::to_string(pid), kParent));
   }
   return ancestors;
 }

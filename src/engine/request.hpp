@@ -92,6 +92,8 @@ class Request : public Object<Request> {
   std::atomic<bool> done_{false};
 };
 
+inline bool is_active(const Request* request) { return request && request->active; }
+
 // Stands for any operation that was done as soon as it was started, and has an empty status.
 inline constexpr Predefined kFinishedRequest{1};
 inline Request& finished_request() { return *find_object<Request>(kFinishedRequest.index); }

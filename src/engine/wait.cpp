@@ -87,9 +87,7 @@ void nudge_peers() {
 constexpr std::uint32_t kTestsPerLook = 16;
 
 [[gnu::noinline]] void note_empty_tests(const Awaited& awaited) {
-  timespec coarse{};
-  clock_gettime(CLOCK_MONOTONIC_COARSE, &coarse);
-  const Nanoseconds now = coarse.tv_sec * os::kSecond + coarse.tv_nsec;
+  const Nanoseconds now = os::read_clock(CLOCK_MONOTONIC_COARSE);
   const bool has_just_begun = thread.empty_tests == kTestsPerLook;
   if (!has_just_begun && now - thread.polling_since < kStallPeriod) return;
   thread.polling_since = now;

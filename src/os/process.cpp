@@ -159,4 +159,11 @@ void replace_process(const std::string& command, const std::vector<std::string>&
   execvpe(command.c_str(), pointers_to(arguments).data(), pointers_to(environment.entries()).data());
 }
 
+std::int64_t stat_field(std::string_view process, std::size_t place) {
+  const std::string stat = read_file(fmt::format("/proc/{}/stat", process)).value_or("");
+  // The second field is the command's name, which may hold anything.
+  const auto fields = split(std::string_view{stat}.substr(stat.rfind(')') + 1), " ");
+  return place - 3 < fields.size() ? parse_integer(fields[place - 3]).value_or(0) : 0;
+}
+
 }  // namespace tutti::os

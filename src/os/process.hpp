@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <array>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -35,6 +36,9 @@ class Environment {
 // This process's variable; empty if it is not set.
 std::string_view variable(const char* name);
 std::string host_name();
+
+// A number from /proc/PROCESS/stat, by its place in proc(5), from 4 up. 0 if it cannot be read.
+std::int64_t stat_field(std::string_view process, std::size_t place);
 
 // The executable file that a shell would run for `command`.
 std::optional<std::string> find_executable(std::string_view command, std::string_view search_path,

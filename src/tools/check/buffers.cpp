@@ -6,9 +6,8 @@
 #include <algorithm>
 #include <atomic>
 
-#include "base/text.hpp"
-#include "os/files.hpp"
 #include "os/mapping.hpp"
+#include "os/process.hpp"
 #include "tools/check/findings.hpp"
 #include "tools/check/marks.hpp"
 #include "tools/check/stretches.hpp"
@@ -26,10 +25,8 @@ constexpr std::uintptr_t kIsMapped = 2;
 }
 
 std::uintptr_t start_of_heap() {
-  constexpr std::size_t kAfterName = 44;  // start_brk, in proc(5)
-  const std::string stat = os::read_file("/proc/self/stat").value_or("");
-  const std::vector<std::string_view> fields = split(std::string_view{stat}.substr(stat.rfind(')') + 1), " ");
-  return fields.size() > kAfterName ? round_up(parse_integer(fields[kAfterName]).value_or(0), 2 * kWord) : 0;
+  constexpr std::size_t kStartBrk = 47;
+  return round_up(os::stat_field("self", kStartBrk), 2 * kWord);
 }
 
 // Data can look like a header, so only the chain of sizes from the heap's start shows that a block begins here.

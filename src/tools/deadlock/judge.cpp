@@ -36,6 +36,13 @@ std::vector<int> lost_ranks() {
   return ranks;
 }
 
+std::vector<int> ranks_in(const Snapshots& snapshots) {
+  std::vector<int> ranks;
+  ranks.reserve(snapshots.size());
+  for (const auto& entry : snapshots) ranks.push_back(entry.first);
+  return ranks;
+}
+
 [[noreturn]] void end_deadlocked_job(const Inquiry::Step& step) {
   const int size = bootstrap::job().size;
   std::string detail = describe_deadlock(size, step.evidence, step.stuck);
@@ -50,9 +57,7 @@ std::vector<int> lost_ranks() {
 
 void report_likely_deadlock(const Snapshots& snapshots) {
   const int size = bootstrap::job().size;
-  std::vector<int> ranks;
-  ranks.reserve(snapshots.size());
-  for (const auto& entry : snapshots) ranks.push_back(entry.first);
+  const std::vector<int> ranks = ranks_in(snapshots);
   report_for_job(
       fmt::format("likely deadlock: {} of {} have only waited for some seconds", wire::name_ranks(ranks), size),
       describe_deadlock(size, snapshots, ranks) + replay::describe_steering() +
@@ -61,15 +66,13 @@ void report_likely_deadlock(const Snapshots& snapshots) {
 }
 
 void report_long_waits(const Snapshots& snapshots) {
-  std::vector<int> ranks;
   std::int64_t seconds = 0;
   for (const auto& [rank, snapshot] : snapshots) {
-    ranks.push_back(rank);
     for (const Wait& wait : snapshot.waits) seconds = std::max(seconds, wait.seconds);
   }
   report_for_job(
       fmt::format("a wait has lasted {}; no deadlock is proven, so the job goes on", wire::describe_duration(seconds)),
-      describe_waits(bootstrap::job().size, snapshots, ranks) +
+      describe_waits(bootstrap::job().size, snapshots, ranks_in(snapshots)) +
           "If such waits are expected, set TUTTI_STALL_REPORT=0.");
 }
 

@@ -36,6 +36,7 @@ struct StalledThread {
   std::uint64_t version = 0;  // of the portrait
   const void* caller = nullptr;
   bool polls = false;
+  bool is_finalizing = false;
   os::Nanoseconds last_heard = 0;
   // A thread looks at its condition between two stalls. So at its second stall after a request has come, it is known
   // to have been waiting still when the request was made.
@@ -67,7 +68,7 @@ class Observer {
         threads_.try_emplace(std::this_thread::get_id(), StalledThread{.since = idle_since, .polls = polls});
     waits_changed_ += is_new;
     StalledThread& thread = entry->second;
-    if (is_new) thread.portrait = portray(awaited);
+    thread.is_finalizing = is_in_finalize();
     read_signs();
     ++thread.stalls_since_request;
     thread.last_heard = os::now();
@@ -110,9 +111,7 @@ class Observer {
                        [&](const auto& entry) { return std::invoke(holds, entry.second); });
   }
 
-  bool is_finalizing() const {
-    return any_thread([](const StalledThread& thread) { return thread.portrait.is_finalizing; });
-  }
+  bool is_finalizing() const { return any_thread(&StalledThread::is_finalizing); }
 
   // A loop of tests ends unannounced.
   void forget_polling_threads(bool this_one_polls) {

@@ -28,7 +28,7 @@ std::vector<Need> list_needs(const engine::Awaited& awaited) {
   if (awaited.requests.empty()) return {awaited.unannounced ? Need{} : awaited.need};
   std::vector<Need> needs;
   for (const Request* request : awaited.requests) {
-    if (!request || !request->active) continue;
+    if (!is_active(request)) continue;
     const std::size_t known = needs.size();
     if (!request->is_done()) request->list_needs(needs);
     if (awaited.any && needs.size() == known) needs.emplace_back();  // the wait is about to end
@@ -109,7 +109,7 @@ void add_collectives(const Comm& comm, std::vector<PastCollective>& collectives)
 Portrait portray(const engine::Awaited& awaited) {
   Portrait portrait{.wait = {.call = "a call", .any = awaited.any}};
   if (current_call) portrait.wait.call = current_call->name;
-  portrait.is_finalizing = portrait.wait.call == "MPI_Finalize" && !has_open_session();
+
   std::set<const Comm*> comms{find_object<Comm>(static_cast<HandleIndex>(CommId::mpi_comm_world))};
   std::set<std::tuple<Need::Kind, const Comm*, int>> seen;
   for (const Need& need : list_needs(awaited)) {
@@ -120,6 +120,10 @@ Portrait portray(const engine::Awaited& awaited) {
   comms.erase(nullptr);
   for (const Comm* comm : comms) add_collectives(*comm, portrait.collectives);
   return portrait;
+}
+
+bool is_in_finalize() {
+  return current_call && std::string_view{current_call->name} == "MPI_Finalize" && !has_open_session();
 }
 
 Snapshot::Escape find_escape(std::size_t stalled_threads, bool is_finalizing) {

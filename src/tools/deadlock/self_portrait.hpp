@@ -8,7 +8,7 @@ namespace tutti::tools {
 
 struct Portrait {
   Wait wait;  // but for its place
-  bool is_finalizing = false;
+
   std::vector<PastCollective> collectives;  // on the communicators that it waits on
 };
 
@@ -17,6 +17,9 @@ void add_collectives(const Comm& comm, std::vector<PastCollective>& collectives)
 
 // Of the calling thread's wait.
 Portrait portray(const engine::Awaited& awaited);
+
+// Whether the calling thread is in MPI_Finalize, with no session left for others to use.
+bool is_in_finalize();
 
 Snapshot::Escape find_escape(std::size_t stalled_threads, bool is_finalizing);
 

@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <bit>
-#include <chrono>
 #include <map>
 #include <mutex>
 #include <unordered_map>
@@ -10,6 +9,7 @@
 #include "base/immortal.hpp"
 #include "bootstrap/bootstrap.hpp"
 #include "coll/signature.hpp"
+#include "comm/contexts.hpp"
 #include "datatype/on_device.hpp"
 #include "engine/lane.hpp"
 #include "tools/profile/volumes.hpp"
@@ -182,7 +182,7 @@ void start_recording(std::size_t traced_calls) {
   recorder->most_samples = std::clamp((4 << 20) / bootstrap::job().size, 64, 4096);
   recorder->traced_calls = traced_calls;
   RankRecord& record = recorder->record;
-  const auto calendar = std::chrono::system_clock::now().time_since_epoch() / std::chrono::nanoseconds{1};
+  const os::Nanoseconds calendar = os::read_clock(CLOCK_REALTIME);
   record.begin = os::now();
   record.calendar_offset = calendar - record.begin;
   record.samples.first = calendar / record.samples.period;
@@ -229,9 +229,9 @@ void record_meeting(const Comm& comm, Count bytes_for_each) {
   while_recording([&] {
     // Communicators with no common member may have one context.
     const int leader = std::min(to_int(comm.group->peer(0)), to_int(comm.peers->peer(0)));
-    const auto name =
-        static_cast<std::uint32_t>((comm.context.bits() + leader * 0x1'0000'0001ULL * 16) * 0x9e3779b97f4a7c15 >> 32) |
-        1U;
+    const std::uint64_t digest =
+        comm::Label{"meeting"}.add(comm.context).add(static_cast<std::uint64_t>(leader)).value();
+    const auto name = static_cast<std::uint32_t>(digest >> 32 ^ digest) | 1U;
     OpenCall& call = recorder->calls[own_thread()];
     call.begins = call.awaits = {name, static_cast<std::uint32_t>(coll::calls_begun(comm))};
     if (bytes_for_each > 0) recorder->given.add_for_each(comm.peers, bytes_for_each);
